@@ -1,0 +1,186 @@
+"""A reusable folder in which an agent or a gate works on one tree."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from gitralph.git.command import Git
+from gitralph.git.repository import Repo
+from gitralph.git.scratch import ScratchGit, remove
+from gitralph.git.types import EMPTY_TREE, GITLINK_MODE, Change
+from gitralph.resources import IO_FOLDER
+
+# Never part of a change, whatever the project's ignore files say or leave out.
+_LITTER = (
+    f"/{IO_FOLDER}",
+    "node_modules",
+    ".venv",
+    "__pycache__/",
+    "*.pyc",
+    "*.egg-info/",
+    ".pytest_cache/",
+    ".hypothesis/",
+    ".coverage",
+    ".coverage.*",
+    "htmlcov/",
+    ".nyc_output/",
+    ".eslintcache",
+    ".DS_Store",
+)
+_CACHE_MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg")
+# Ignored folders that are too dear to make again for every run.
+_DEPENDENCIES = frozenset({"node_modules", ".venv", "venv", ".tox", "target", ".gradle", "vendor"})
+_OWN_SETTINGS = (
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.splitIndex=false",
+    "core.untrackedCache=false",
+    "core.ignoreStat=false",
+    "core.safecrlf=false",
+    "index.sparse=false",
+    "submodule.recurse=false",
+    "checkout.workers=0",
+)
+
+
+@dataclass
+class Status:
+    modified: list[str] = field(default_factory=list)
+    untracked: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+
+
+class Workspace:
+    """Files at `path`, tracked by an index beside it that nothing running inside can touch.
+
+    Call `checkout` before running anything in it. `overlay` shows files that no commit has: each
+    change applies to any tree that has its old side, and is left out of snapshots unless edited.
+    """
+
+    def __init__(self, repo: Repo, path: Path) -> None:
+        self.repo = repo
+        self.path = path
+        self.overlay: list[Change] = []
+        self.tree = EMPTY_TREE
+        self._index = path.with_name(f"{path.name}.index")
+        self._excludes = path.with_name(f"{path.name}.exclude")
+        self._kept: set[str] = set()
+        self._patterns = [*self._users_patterns(), *_LITTER]
+        self._indexed: str | None = None
+        self._known: Status | None = None
+        self._gitlinks: object = None
+        self._scratch = ScratchGit(repo, path)
+        settings = (*_OWN_SETTINGS, f"core.excludesFile={self._excludes}")
+        self._git = Git(
+            path,
+            *(word for setting in settings for word in ("-c", setting)),
+            env={
+                "GIT_DIR": str(repo.git_dir),
+                "GIT_WORK_TREE": str(path),
+                "GIT_INDEX_FILE": str(self._index),
+            },
+        )
+        path.mkdir(parents=True, exist_ok=True)
+        self._index.with_name(f"{self._index.name}.lock").unlink(missing_ok=True)
+        self.ignore([])
+
+    def _users_patterns(self) -> list[str]:
+        default = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git", "ignore")
+        file = Path(self.repo.config.get("core.excludesfile", default)).expanduser()
+        return os.fsdecode(file.read_bytes()).splitlines() if file.is_file() else []
+
+    def ignore(self, paths: Iterable[str], *, keep: bool = False) -> None:
+        """Leave these untracked paths out of snapshots. With `keep`, checkouts do not remove them."""
+        names = [path.rstrip("/") for path in paths]
+        patterns = ("/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", name) for name in names)
+        self._patterns = list(dict.fromkeys([*self._patterns, *patterns]))
+        self._excludes.write_bytes(os.fsencode("\n".join(self._patterns) + "\n"))
+        if keep:
+            self._kept.update(names)
+
+    def status(self) -> Status:
+        """How the files differ from the last checkout or snapshot. An ignored folder is one entry."""
+        status = Status()
+        options = ("--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty")
+        for line in self._git.fields("status", "--porcelain", "-z", *options):
+            kind, path = line[1], line[3:]
+            if kind == "!" or (kind == "?" and path.startswith(f"{IO_FOLDER}/")):
+                status.ignored.append(path)
+            elif kind != " ":
+                (status.untracked if kind == "?" else status.modified).append(path)
+        untracked = [PurePosixPath(path) for path in status.untracked]
+        caches = {str(path.parent) for path in untracked if path.name in _CACHE_MARKERS} - {"."}
+        nested = [path for path in status.untracked if path.endswith("/")]
+        known = len(self._patterns)
+        if caches:
+            self.ignore(caches)
+        for path in nested:  # git would record a repository that a scaffolding tool made as an empty link
+            remove(self.path / path / ".git")
+        return self.status() if nested or len(self._patterns) > known else status
+
+    def checkout(self, tree: str, head: str) -> None:
+        """Make the files exactly `tree`, kept paths aside, with HEAD at `head`."""
+        objects = self.repo.objects
+        shown = objects.edit(
+            tree, {path: new for path, old, new in self.overlay if objects.entry(tree, path) == old != new}
+        )
+        self.path.mkdir(parents=True, exist_ok=True)
+        status, self._known = self._known, None
+        if status is None:
+            status = self.status() if any(self.path.iterdir()) else Status(modified=["."])
+        for paths, ignored in ((status.untracked, False), (status.ignored, True)):
+            for path in paths:
+                self._remove_unless_kept(path.rstrip("/"), ignored=ignored)
+        if shown != self._indexed or status.modified:
+            self._indexed = None
+            self._git("read-tree", "--reset", "-u", shown)
+        self.tree, self._indexed = tree, shown
+        self._scratch.reset(head, self._index, "\n".join(self._patterns) + "\n")
+        if objects.entry(tree, ".gitmodules"):
+            self._update_submodules(status)
+
+    def _remove_unless_kept(self, path: str, *, ignored: bool) -> None:
+        if path in self._kept or (ignored and PurePosixPath(path).name in _DEPENDENCIES):
+            return
+        if any(kept.startswith(f"{path}/") for kept in self._kept):
+            return
+        remove(self.path / path)
+        for parent in PurePosixPath(path).parents[:-1]:
+            folder = self.path / parent
+            if not folder.is_dir() or any(folder.iterdir()):
+                break
+            folder.rmdir()  # to Python, an empty folder is a package
+
+    def _update_submodules(self, status: Status) -> None:
+        listing = self._git.fields("ls-files", "-z", "--stage")
+        links = [line for line in listing if line.startswith(f"{GITLINK_MODE:o}")]
+        if links != self._gitlinks or any(line.partition("\t")[2] in status.modified for line in links):
+            self._scratch.init_submodules(self.tree)
+            self._gitlinks = links
+
+    def snapshot(self, prepare: Callable[[str], None] = lambda path: None) -> str:
+        """The tree of the files as they are now. `prepare` sees each changed path before git reads it."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        status = self.status()
+        changed = [*status.modified, *status.untracked]
+        for path in changed:
+            prepare(path)
+        if changed or self._indexed is None:
+            self._indexed = None
+            paths = b"".join(os.fsencode(path) + b"\0" for path in changed)
+            self._git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=paths)
+            self._indexed = self._git("write-tree")
+        self._known = Status(ignored=status.ignored)
+        objects, indexed = self.repo.objects, self._indexed
+        shown_only = {
+            path: old
+            for path, old, new in self.overlay
+            if objects.entry(self.tree, path) == old != new == objects.entry(indexed, path)
+        }
+        return objects.edit(indexed, shown_only)
+
+    def destroy(self) -> None:
+        for path in (self._index, self.path, self._excludes):
+            remove(path)

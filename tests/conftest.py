@@ -1,0 +1,75 @@
+"""Every test runs with a scratch HOME, a cleared environment and no agent CLI on its PATH."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import Project
+
+ROOT = Path(__file__).parent.parent
+AGENT_CLIS = {"claude", "codex", "opencode", "gemini"}
+NODE_TOOLS = Path(os.environ.get("GITRALPH_TEST_TOOLS", ROOT / ".tools")) / "node_modules" / ".bin"
+# What installers need to reach their registries, and toolchains to find themselves.
+INHERITED = ("PIP_", "SSL_", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE")
+RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the slow tests, as CI does")
+
+
+def pytest_collection_modifyitems(config, items):
+    slow = [item for item in items if item.get_closest_marker("slow")]
+    if slow and not config.getoption("--slow"):
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
+@pytest.fixture(scope="session")
+def safe_path(tmp_path_factory):
+    """The machine's PATH, where a folder that holds an agent CLI is mirrored without it."""
+    folders = []
+    for folder in map(Path, dict.fromkeys([str(Path(sys.executable).parent), *os.get_exec_path()])):
+        if any((folder / name).exists() for name in AGENT_CLIS):
+            mirror = tmp_path_factory.mktemp("bin")
+            for program in folder.iterdir():
+                if program.name not in AGENT_CLIS:
+                    (mirror / program.name).symlink_to(program)
+            folder = mirror
+        if folder.name != "shims":  # version managers' shims need the real HOME
+            folders.append(str(folder))
+    return os.pathsep.join(folders)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch, safe_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+    )
+    for name in list(os.environ):
+        if not name.startswith((*INHERITED, "PYTEST_")):
+            monkeypatch.delenv(name)
+    settings = {"HOME": home, "PATH": safe_path, "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": 1}
+    for name, value in {**settings, "RUSTUP_HOME": RUSTUP_HOME}.items():
+        monkeypatch.setenv(name, str(value))
+    assert not any(shutil.which(name) for name in AGENT_CLIS)
+    return home
+
+
+@pytest.fixture
+def node_tools():
+    """The folder of programs that `.ci/run` installs from npm."""
+    if not NODE_TOOLS.is_dir():
+        pytest.skip("the npm test tools are not installed: run .ci/install-tools")
+    return NODE_TOOLS
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A new repository with no commit."""
+    return Project.create(tmp_path / "project")
