@@ -26,7 +26,7 @@ def child_env() -> dict[str, str]:
 def locate(place: str) -> Path | None:
     """Expand `~/path`, or the first usable one of `$VARIABLE/path|other`; None if there is none."""
     for option in place.split("|"):
-        path = Path(os.path.expandvars(option)).expanduser()
+        path = Path(os.path.expanduser(os.path.expandvars(option)))  # noqa: PTH111 (pathlib may raise)
         if path.is_absolute() and (option[0] != "$" or os.environ.get(option[1:].partition("/")[0])):
             return path
     return None

@@ -53,11 +53,10 @@ class Sandbox:
         ]
 
     def _mounts(self) -> list[str]:
-        search_path = os.environ.get("PATH", "")
         own = _existing(self.writable)
         temp = _existing([Path("/tmp"), Path(tempfile.gettempdir())])
-        shared = [*temp, *_existing(_package_caches(Path.home(), search_path))]
-        programs = [Path(folder) for folder in (sys.prefix, *search_path.split(os.pathsep))]
+        shared = [*temp, *package_caches()]
+        programs = [Path(folder) for folder in (sys.prefix, *os.get_exec_path())]
         protected = _existing([Path.home(), user_state_folder(), user_config_folder(), *programs])
         read_only = [path for path in protected if path not in temp and _within(path, shared)]
         read_only = [path for path in read_only if not _within(path, own)]
@@ -84,6 +83,10 @@ def bubblewrap_works() -> bool:
     return trial.returncode == 0
 
 
+def package_caches() -> list[Path]:
+    return _existing(_prepared_caches(Path.home(), os.environ.get("PATH", "")))
+
+
 def _bubblewrap() -> list[str]:
     # The parent here is the spawning thread, which `run` keeps waiting until the command has ended.
     argv = [shutil.which("bwrap") or "bwrap", "--die-with-parent", "--unshare-pid"]
@@ -94,7 +97,7 @@ def _bubblewrap() -> list[str]:
 
 
 @cache
-def _package_caches(home: Path, search_path: str) -> list[Path]:
+def _prepared_caches(home: Path, search_path: str) -> list[Path]:
     """Creates those of installed programs, which could not do so inside a read-only home."""
     caches = []
     for program, places in PACKAGE_CACHES.items():

@@ -1,0 +1,82 @@
+"""What an adapter for an agent CLI consists of."""
+
+import os
+import re
+import signal
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from gitralph.engines.events import AgentEvent
+from gitralph.engines.stream import Stream
+from gitralph.engines.turn import Request
+
+# By bubblewrap, by the engine's own sandbox, or, at the user's wish, not at all.
+Confinement = Literal["bubblewrap", "own", "none"]
+
+
+@dataclass(frozen=True)
+class Call:
+    """One process to start. `writable` is what the engine's own sandbox allows besides the workspace."""
+
+    request: Request
+    model: str | None
+    effort: str | None
+    confinement: Confinement
+    budget_usd: float | None = None
+    writable: tuple[Path, ...] = ()
+    user_args: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Launch:
+    """Arguments after the executable, text for stdin, and additions to the environment."""
+
+    args: list[str]
+    prompt: str
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+    launch: Callable[[Call], Launch]
+    stream: Callable[[Callable[[AgentEvent], None]], Stream]
+    package: str = ""
+    efforts: tuple[str, ...] | None = None  # None for any
+    reports_cost: bool = False
+    has_own_sandbox: Callable[[], bool] = lambda: False
+    # Places that it must write, and those in them that would run code in the user's later sessions.
+    state: tuple[str, ...] = ()
+    protected: tuple[str, ...] = ()
+    # The kinds of credentials that it logs in with, given the environment and the model.
+    logins: Callable[[Mapping[str, str], str], tuple[str, ...]] = lambda env, model: ()
+    api_keys: tuple[str, ...] = ()
+    login_hint: str = ""
+    login_check: tuple[str, ...] = ()
+    stop_signal: signal.Signals = signal.SIGTERM
+
+
+_MENTION = re.compile(r"""(?<![A-Za-z0-9_\\'"`])@(?=("[^"\n]{1,1000}"|\S{1,1000}))""")
+
+
+def inert(request: Request) -> str:
+    """The prompt, such that a CLI neither runs it as a command nor inlines files from outside."""
+    workspace = request.cwd.resolve()
+
+    def escape(mention: re.Match[str]) -> str:
+        written = mention[1].strip('"').partition("#")[0].replace("\0", "")
+        for name in {written, written.rstrip(".,;:!?)]}>'\"`*")}:
+            target = Path(os.path.realpath(workspace / name.encode(errors="replace").decode()))
+            if name.startswith("~") or not target.is_relative_to(workspace):
+                return "\\@"
+        return "@"
+
+    prompt = _MENTION.sub(escape, request.prompt)
+    return f"Your instructions:\n\n{prompt}" if re.match(r"[\s\ufeff]*[/!]", prompt) else prompt
+
+
+def option(flag: str, value: str | None) -> list[str]:
+    """In one word, so that a value cannot pass for a flag."""
+    return [f"{flag}={value}"] if value else []
