@@ -90,7 +90,7 @@ class Roster:
         if engine.has_own_sandbox():
             return "own"
         raise RalphError(
-            f"{engine.name} would run unconfined: bubblewrap is not usable here, nor is a sandbox of its own.",
+            f"{engine.name} would run unconfined: neither bubblewrap nor a sandbox of its own works here.",
             "On Linux, install bubblewrap and allow user namespaces. "
             "Or pass --no-sandbox to give the agent all of your rights.",
         )

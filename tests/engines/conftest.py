@@ -1,0 +1,68 @@
+import os
+import subprocess
+import threading
+
+import pytest
+
+from gitralph.config import ModelChoice, Settings
+from gitralph.engines import Agents, Request
+from gitralph.process import Sandbox, Supervision, child_env
+
+
+class Bench:
+    """A workspace to run turns in, which keeps their events."""
+
+    def __init__(self, folder):
+        self.cwd = folder / "workspace"
+        self.log = folder / "transcript"
+        self.owner = str(folder)
+        self.cancel = threading.Event()
+        self.events = []
+        self.cwd.mkdir()
+
+    def init_repository(self):
+        for command in ("init -q", "commit -q --allow-empty -m first-commit"):
+            subprocess.run(["git", *command.split()], cwd=self.cwd, check=True)
+
+    def turn(self, agents, prompt="Do the task.", *, on_event=None, **changes):
+        """`agents` may be settings, which are run in bubblewrap unless they turn the sandbox off."""
+        if isinstance(agents, dict):
+            agents = Agents(Settings.model_validate(agents), confined=True)
+        defaults = {"step": "work", "choice": ModelChoice(), "read_only": False, "env": child_env()}
+        request = Request(prompt=prompt, cwd=self.cwd, log=self.log, **{**defaults, **changes})
+
+        def note(event):
+            self.events.append(event)
+            if on_event:
+                on_event(event)
+
+        sandbox = Sandbox((self.cwd,)) if agents.confinement().startswith("bubblewrap") else None
+        return agents.run(request, Supervision(self.owner, self.cancel, sandbox), note)
+
+    def seen(self, kind):
+        return [event for event in self.events if isinstance(event, kind)]
+
+
+@pytest.fixture
+def bench(tmp_path):
+    return Bench(tmp_path)
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Put a shell script on PATH under an engine's name."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+
+    def install(name, script=""):
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+        return folder / name
+
+    return install
+
+
+@pytest.fixture
+def no_back_off(monkeypatch):
+    monkeypatch.setattr("gitralph.engines.holds.BACK_OFF_SECONDS", (0.01, 0.01))
