@@ -64,7 +64,8 @@ class Attempt:
             timeout=settings.timeout,
             stdin=launch.prompt.encode(errors="replace"),
             log=request.log,
-            on_output=self._take,
+            on_stdout=self._take,
+            on_stderr=self._take_stderr,
             stop_signal=agent.engine.stop_signal,
         )
         if stream.finished:
@@ -91,6 +92,13 @@ class Attempt:
             self._emit(self.spend.tokens)
         if self.spend.usd and self.spend.usd != previous.usd:
             self._emit(Cost(self.spend.usd))
+        return self._should_end()
+
+    def _take_stderr(self, chunk: bytes) -> bool:
+        self.stream.feed_stderr(chunk)
+        return self._should_end()
+
+    def _should_end(self) -> bool:
         return not self.stream.finished and (self.stream.hopeless or self._out_of_money())
 
     def _out_of_money(self) -> bool:

@@ -5,8 +5,9 @@ import signal
 import sys
 from collections.abc import Callable, Mapping
 
-from gitralph.engines.engine import Call, Engine, Launch, inert, option
+from gitralph.engines.engine import Call, Engine, Launch, option
 from gitralph.engines.events import AgentEvent, Error, Limit, Tokens
+from gitralph.engines.prompt import no_command, no_outside_mentions
 from gitralph.engines.stream import Failure, Json, JsonStream, brief, by_status, subject
 from gitralph.resources import IO_FOLDER
 
@@ -45,7 +46,7 @@ def _launch(call: Call) -> Launch:
     }
     if call.effort:
         env["CLAUDE_CODE_EFFORT_LEVEL"] = call.effort  # an inherited value would beat the flag
-    return Launch(args, inert(call.request), env)
+    return Launch(args, no_command(no_outside_mentions(call.request.prompt, call.request.cwd)), env)
 
 
 def _own_sandbox(call: Call) -> str:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from datetime import datetime
 
-from gitralph.engines.engine import Call, Engine, Launch, inert, option
+from gitralph.engines.engine import Call, Engine, Launch, option
 from gitralph.engines.events import AgentEvent, Error, Limit, Tokens
 from gitralph.engines.stream import Failure, Json, JsonStream, brief, by_status
 
@@ -32,7 +32,7 @@ def _launch(call: Call) -> Launch:
         *call.user_args,
         "-",
     ]
-    return Launch(args, inert(call.request))
+    return Launch(args, call.request.prompt)
 
 
 def _has_own_sandbox() -> bool:

@@ -1,7 +1,5 @@
 """What an adapter for an agent CLI consists of."""
 
-import os
-import re
 import signal
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -56,25 +54,6 @@ class Engine:
     login_hint: str = ""
     login_check: tuple[str, ...] = ()
     stop_signal: signal.Signals = signal.SIGTERM
-
-
-_MENTION = re.compile(r"""(?<![A-Za-z0-9_\\'"`])@(?=("[^"\n]{1,1000}"|\S{1,1000}))""")
-
-
-def inert(request: Request) -> str:
-    """The prompt, such that a CLI neither runs it as a command nor inlines files from outside."""
-    workspace = request.cwd.resolve()
-
-    def escape(mention: re.Match[str]) -> str:
-        written = mention[1].strip('"').partition("#")[0].replace("\0", "")
-        for name in {written, written.rstrip(".,;:!?)]}>'\"`*")}:
-            target = Path(os.path.realpath(workspace / name.encode(errors="replace").decode()))
-            if name.startswith("~") or not target.is_relative_to(workspace):
-                return "\\@"
-        return "@"
-
-    prompt = _MENTION.sub(escape, request.prompt)
-    return f"Your instructions:\n\n{prompt}" if re.match(r"[\s\ufeff]*[/!]", prompt) else prompt
 
 
 def option(flag: str, value: str | None) -> list[str]:

@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from gitralph.engines.engine import Call, Engine, Launch, inert, option
+from gitralph.engines.engine import Call, Engine, Launch, option
 from gitralph.engines.events import AgentEvent, Error, Limit, Tokens
+from gitralph.engines.prompt import no_command, no_mentions
 from gitralph.engines.stream import (
     TEXT_LIMIT,
     Failure,
@@ -41,7 +42,8 @@ def _launch(call: Call) -> Launch:
         env["GEMINI_SANDBOX"] = "false"  # docker is out of reach in there
     if call.effort:  # there is no flag for it
         env["GEMINI_CLI_SYSTEM_DEFAULTS_PATH"] = str(_SETTINGS / f"effort-{call.effort}.json")
-    return Launch(args, inert(call.request), env)
+    # It takes every at sign for a file, and rewrites the word after it to the nearest match.
+    return Launch(args, no_command(no_mentions(call.request.prompt)), env)
 
 
 def _logins(env: Mapping[str, str], model: str) -> tuple[str, ...]:

@@ -5,13 +5,14 @@ import re
 import time
 from collections.abc import Callable, Mapping
 
-from gitralph.engines.engine import Call, Engine, Launch, inert, option
+from gitralph.engines.engine import Call, Engine, Launch, option
 from gitralph.engines.events import AgentEvent, Error, Limit, Tokens
 from gitralph.engines.stream import Failure, Json, JsonStream, brief, by_status, subject
-from gitralph.process import places
+from gitralph.process import Lines, places
 from gitralph.resources import IO_FOLDER
 
 _CUT_STEPS = 5
+_LOGGED_ERROR = re.compile(r'timestamp=\S+ level=ERROR \S+ message="stream error" .* error\.error="(.*)"')
 _PROVIDERS = {
     "amazon-bedrock": "aws",
     "google-vertex": "google",
@@ -36,12 +37,13 @@ def _launch(call: Call) -> Launch:
     args = [
         # Without a title it spends a request on making one up.
         *("run", "--format=json", f"--dir={call.request.cwd}", "--title=git ralph"),
+        *("--print-logs", "--log-level=ERROR"),
         *option("--model", call.model),
         *option("--variant", call.effort),
         *call.user_args,
     ]
     env = {"OPENCODE_PERMISSION": json.dumps(permissions), "OPENCODE_DISABLE_AUTOUPDATE": "1"}
-    return Launch(args, inert(call.request), env)
+    return Launch(args, call.request.prompt, env)
 
 
 def _logins(env: Mapping[str, str], model: str) -> tuple[str, ...]:
@@ -52,12 +54,28 @@ class _Stream(JsonStream):
     def __init__(self, emit: Callable[[AgentEvent], None]) -> None:
         super().__init__(emit)
         self._cut_steps = 0
+        self._gave_up = False
+        self._log = Lines(self._read_log)
+
+    def feed_stderr(self, chunk: bytes) -> None:
+        self._log.add(chunk)
+
+    def _read_log(self, line: bytes) -> None:
+        """Only its log shows that it is waiting for the provider, which it may do for hours."""
+        if self._gave_up or not (logged := _LOGGED_ERROR.match(line.decode(errors="replace"))):
+            return
+        message = brief(logged[1].removeprefix("AI_APICallError: "))
+        if "usage limit" in message.lower():
+            self.fail(Limit("usage", message))
+            self.hopeless = True
+        elif re.search("(?i)rate.limit|too many requests", message):
+            self.fail(Limit("rate", message))
 
     def read(self, event: Json) -> None:
         part = event["part"]
         match event["type"].text:
             case "step_start":
-                self.finished = False  # a summary of the context also ends with "stop"
+                self.finished = self._gave_up = False  # a summary of the context also ends with "stop"
             case "text" if not part["synthetic"]:
                 self.say(part["text"].text)
             case "tool_use":
@@ -68,7 +86,7 @@ class _Stream(JsonStream):
             case "step_finish":
                 self._step(part)
             case "error":
-                self.finished = False
+                self.finished, self._gave_up = False, True
                 self.fail(self._classify(event["error"]["name"].text, event["error"]["data"]))
 
     def _step(self, step: Json) -> None:

@@ -71,6 +71,10 @@ class Stream(ABC):
     def feed(self, chunk: bytes) -> None:
         """Take the next piece of stdout; an empty one is the end."""
 
+    def feed_stderr(self, chunk: bytes) -> None:
+        """For a CLI that reports something only there."""
+        return
+
     @abstractmethod
     def conclude(self, exit: Exit) -> Failure | None:
         """Why the process, which ended by itself, did not finish its turn."""

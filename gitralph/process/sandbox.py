@@ -103,7 +103,7 @@ def _prepared_caches(home: Path, search_path: str) -> list[Path]:
     for program, places in PACKAGE_CACHES.items():
         paths = [path for path in map(locate, places) if path and not home.is_relative_to(path)]
         caches += paths
-        if shutil.which(program, path=search_path):
+        if program == "pre-commit" or shutil.which(program, path=search_path):  # that one comes with us
             for path in paths:
                 with suppress(OSError):
                     path.mkdir(parents=True, exist_ok=True)

@@ -64,12 +64,13 @@ def run(
     stdin: bytes = b"",
     log: Path | None = None,
     on_line: Callable[[bytes], bool | None] | None = None,
-    on_output: Callable[[bytes], bool | None] | None = None,
+    on_stdout: _Sink | None = None,
+    on_stderr: _Sink | None = None,
     stop_signal: signal.Signals = signal.SIGTERM,
 ) -> Exit:
     """Run `argv`, appending both streams to `log`. Raises Interrupted if it was cancelled.
 
-    `on_line` gets the lines of stdout, and `on_output` its raw chunks and then an empty one. Either may
+    `on_line` gets the lines of stdout; `on_stdout` and `on_stderr` get chunks, then an empty one. Each may
     return True to end the process, which gets `stop_signal` and a moment to say its last words.
     """
     if supervision.cancel.is_set():
@@ -82,7 +83,8 @@ def run(
         both: list[_Sink] = [tail.add]
         if log:
             both.append(stack.enter_context(closing(Log(log))).add)
-        readers = [sink for sink in (on_line and Lines(on_line).add, on_output) if sink]
+        out = [sink for sink in (*both, on_line and Lines(on_line).add, on_stdout) if sink]
+        err = [sink for sink in (*both, on_stderr) if sink]
         try:
             child = subprocess.Popen(
                 argv,
@@ -100,7 +102,7 @@ def run(
         stack.enter_context(child)
         tree = Tree(child.pid, mark)
         try:
-            pipes = stack.enter_context(closing(_Pipes(child, stdin, [*both, *readers], both)))
+            pipes = stack.enter_context(closing(_Pipes(child, stdin, out, err)))
             deadline = math.inf if timeout is None else started + timeout
             pipes.pump(deadline, lambda: pipes.asked_to_stop or supervision.cancel.is_set())
             timed_out = not pipes.exited and time.monotonic() >= deadline

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import threading
@@ -66,3 +67,32 @@ def install(tmp_path, monkeypatch):
 @pytest.fixture
 def no_back_off(monkeypatch):
     monkeypatch.setattr("gitralph.engines.holds.BACK_OFF_SECONDS", (0.01, 0.01))
+
+
+@pytest.fixture
+def replay(install, tmp_path):
+    """Install a CLI whose nth run prints the nth case: (events, exit code or a last shell command).
+
+    Gives its settings. Each run's arguments and prompt are kept as `calls/ENGINE-N.args` and `.prompt`.
+    """
+    calls = tmp_path / "calls"
+    calls.mkdir()
+
+    def replay(engine, *cases, **settings):
+        for number, (events, ending) in enumerate(cases):
+            lines = [event if isinstance(event, str) else json.dumps(event) for event in events]
+            (calls / f"{engine}-{number}.out").write_text("".join(f"{line}\n" for line in lines))
+            (calls / f"{engine}-{number}.end").write_text(
+                f"exit {ending}" if isinstance(ending, int) else ending
+            )
+        install(
+            engine,
+            f"""n=0; while [ -e {calls}/{engine}-$n.args ]; do n=$((n + 1)); done; run={calls}/{engine}-$n
+            printf '%s\\n' "$@" > $run.args; cat > $run.prompt; cat $run.out; . $run.end""",
+        )
+        return {"engine": engine, "sandbox": False, **settings}
+
+    replay.args = lambda engine, number=0: (calls / f"{engine}-{number}.args").read_text().splitlines()
+    replay.prompt = lambda engine, number=0: (calls / f"{engine}-{number}.prompt").read_text()
+    replay.count = lambda engine: len(list(calls.glob(f"{engine}-*.args")))
+    return replay

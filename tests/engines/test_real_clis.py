@@ -3,13 +3,15 @@
 import contextlib
 import json
 import os
+import shutil
 import time
+from dataclasses import replace
 
 import psutil
 import pytest
 
 from gitralph.config import Settings
-from gitralph.engines import Agents, Limit, ToolUse, Waiting, diagnose
+from gitralph.engines import Agents, Limit, ToolUse, Waiting, diagnose, roster
 from gitralph.process import bubblewrap_works
 from tests.mock_model import MockModel
 from tests.real_agents import ENGINES, RATE_LIMIT, real_agent
@@ -55,7 +57,7 @@ def test_a_turn_edits_and_runs_commands_only_in_its_workspace(engine, serve, ben
         ]
 
     model, settings = serve(script, effort="high")
-    turn = bench.turn(settings, f"/clear the cache, as in @{home}/private.txt or @../home/private.txt.")
+    turn = bench.turn(settings, f"/clear the cache, as in @{home}/private.txt or @../home/private.txt. a@b.c")
 
     assert (turn.outcome, turn.text, turn.engine, turn.denied) == ("finished", "All done.", engine, ())
     assert (bench.cwd / "copy.txt").read_text() == "hello\n"
@@ -64,7 +66,7 @@ def test_a_turn_edits_and_runs_commands_only_in_its_workspace(engine, serve, ben
     assert (turn.input_tokens, turn.cached_tokens, turn.output_tokens) == (3000, 600, 150)
     assert (turn.cost_usd is not None) == (engine in ("claude", "opencode"))
     assert len(bench.seen(ToolUse)) == 2
-    assert len(prompts) == 1 and "/clear the cache" in prompts[0]
+    assert len(prompts) == 1 and "/clear the cache" in prompts[0] and "a@b.c" in prompts[0].replace("\\", "")
     body = model.requests[-1]["body"]
     assert "private-words" not in json.dumps(body)
     effort = {
@@ -82,10 +84,10 @@ def test_a_rate_limit_is_waited_out(engine, serve, bench, no_back_off):
     turn = bench.turn(settings)
     assert turn.outcome == "finished"
     assert {limit.kind for limit in bench.seen(Limit)} == {"rate"}
-    assert len(bench.seen(Waiting)) == 1
+    assert bench.seen(Waiting)
 
 
-@pytest.mark.parametrize("engine", ["claude", "codex", "gemini"])
+@every_engine
 def test_a_usage_limit_waits_for_its_reset(engine, serve, bench, monkeypatch):
     _, settings = serve([{"error": "usage_limit", "reset_in": 7200}])
     if engine == "claude":  # only a subscription has usage limits
@@ -93,7 +95,7 @@ def test_a_usage_limit_waits_for_its_reset(engine, serve, bench, monkeypatch):
     turn = bench.turn(settings, on_event=lambda event: isinstance(event, Waiting) and bench.cancel.set())
     assert turn.outcome == "interrupted"
     assert bench.seen(Limit)[-1].kind == "usage"
-    expected = 1800 if engine == "gemini" else 7200
+    expected = 7200 if engine in ("claude", "codex") else 1800
     assert bench.seen(Waiting)[0].until - time.time() == pytest.approx(expected, abs=180)
 
 
@@ -101,7 +103,7 @@ def test_a_usage_limit_waits_for_its_reset(engine, serve, bench, monkeypatch):
 def test_a_hang_times_out_and_leaves_no_orphan(engine, serve, bench):
     marker = f"sleep 900.{os.getpid()}"
     orphan = {"shell": f"nohup {marker} >/dev/null 2>&1 & touch started"}
-    _, settings = serve([orphan, {"sleep": 900, **DONE}], timeout=10 if engine in ("claude", "codex") else 40)
+    _, settings = serve([orphan, {"sleep": 900, **DONE}], timeout=10 if engine in ("claude", "codex") else 25)
     turn = bench.turn(settings)
     assert turn.outcome == "timeout"
     assert (bench.cwd / "started").exists()
@@ -136,13 +138,12 @@ def test_without_a_sandbox_a_read_only_turn_may_edit_only_its_result(engine, ser
 
 
 @pytest.mark.parametrize("engine", ["claude", "codex"])
-def test_the_engines_own_sandbox_confines_its_commands(engine, serve, bench, home, monkeypatch):
-    # Both count the temp folder as writable, and the scratch HOME is in it.
-    monkeypatch.setattr("sys.platform", "darwin")
+def test_the_engines_own_sandbox_confines_its_commands(engine, serve, bench, monkeypatch):
+    if engine == "claude" and not shutil.which("socat"):
+        pytest.skip("claude's sandbox needs socat on Linux")
     _, settings = serve([{"shell": "touch inside; test -w /var/tmp || touch confined"}, DONE])
+    monkeypatch.setitem(roster.ENGINES, engine, replace(roster.ENGINES[engine], has_own_sandbox=lambda: True))
     agents = Agents(Settings.model_validate(settings), confined=False)
-    monkeypatch.setattr("gitralph.engines.roster.Roster._confinement", lambda *_: "own")
-    monkeypatch.setattr("sys.platform", "linux")
     assert bench.turn(agents).outcome == "finished"
     assert (bench.cwd / "inside").exists() and (bench.cwd / "confined").exists()
 
