@@ -7,23 +7,23 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from gitralph.tasks.model import Task, TaskList
 from gitralph.tasks.outline import MARK
 from gitralph.tasks.reader import IdSource
 
-_ANY_MARK = re.compile(rf"(?m)^([ \t]*(?:[-*+]|\d+[.)]|#+)[ \t]+){MARK}")
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+[+#]*|(?<=\s)[-+*/<>=%]+(?=\s|$)")
-_FILLER = frozenset(
-    {"a", "an", "the", "please", "new", "also", "of", "for", "in", "to", "and", "with", "that"}
-)
+_ANY_MARK = re.compile(rf"(?m)^([ \t]*(?:[-*+]|\d+[.)]|#+)[ \t]+(?:\*\*)?){MARK}")
+_TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+[+#]*|(?<=\s)[+*/<>=%]+(?=\s|$)|[,;:(—–]|\.\s|\s-\s")
+_FILLER = re.compile(r"an?|the|please|new|also|now|properly|function|method|file|\(")
+_JOINT = re.compile(r"of|for|in|into|to|and|with|that|which|so|using|on|from|as|by|[,;:—–]|\.\s|\s-\s")
 _VERBS = {
     **dict.fromkeys(("add", "implement", "create", "write", "build", "make", "introduce", "provide"), "+add"),
     **dict.fromkeys(("fix", "repair", "correct", "resolve"), "+fix"),
     **dict.fromkeys(("remove", "delete", "drop"), "+remove"),
     **dict.fromkeys(("update", "change", "modify", "adjust"), "+update"),
 }
-# Gaining or losing one of these makes it other work: "Add login" is not "Add login tests".
+# Gaining or losing one of these makes it other work: "Add login" is not "Add tests for login".
 _TURNS = re.compile(r"tests?|docs?|document\w*|not?|never|don|remove|delete|revert|undo|disable|again|v?\d+")
 _FEW = 8
 
@@ -32,11 +32,25 @@ def unmarked(text: str) -> str:
     return _ANY_MARK.sub(r"\1[ ]", text)
 
 
-def _words(text: str) -> list[str]:
-    words = _WORD.findall(text.casefold())
-    # A last "a" is a name, as in "Add module A".
-    words = [word for word in words[:-1] if word not in _FILLER] + words[-1:]
-    return [_VERBS.get(words[0], words[0]), *words[1:]] if words else []
+class _Word(NamedTuple):
+    text: str
+    ends_phrase: bool
+
+
+def _phrases(text: str) -> list[_Word]:
+    """The words that carry a title's meaning."""
+    tokens = _TOKEN.findall(text.casefold().replace(" (", ", "))
+    words: list[_Word] = []
+    for position, token in enumerate(tokens, 1):
+        if _JOINT.fullmatch(token):
+            words[-1:] = [word._replace(ends_phrase=True) for word in words[-1:]]
+        elif not _FILLER.fullmatch(token) or (token == "a" and position == len(tokens)):  # "Add module A"
+            words.append(_Word(token if words else _VERBS.get(token, token), False))
+    return words[:-1] + [word._replace(ends_phrase=True) for word in words[-1:]]
+
+
+def _words(text: str) -> set[str]:
+    return {word.text for word in _phrases(text)}
 
 
 def _misspelt(a: str, b: str) -> bool:
@@ -46,23 +60,35 @@ def _misspelt(a: str, b: str) -> bool:
     )
 
 
-def _likeness(old: list[str], new: list[str]) -> float:
+def _likeness(old: list[_Word], new: list[_Word]) -> float:
     """Above 0 if one title is the other with words added or respelt. No word may give way to another."""
     short, long = sorted((old[:200], new[:200]), key=len)
-    extra, matched = [], 0
+    extra, matched, same_things = [], 0, True
     for word in long:
-        if matched < len(short) and (word == short[matched] or _misspelt(word, short[matched])):
+        wanted = short[matched] if matched < len(short) else None
+        if wanted and (word.text == wanted.text or _misspelt(word.text, wanted.text)):
             matched += 1
+            # A phrase is about its last word: "Add user roles" is not more on "Add user".
+            same_things &= word.ends_phrase or not wanted.ends_phrase
         else:
-            extra.append(word)
+            extra.append(word.text)
     if not short or matched < len(short):
         return 0
     if not extra:
         return 1
-    continues = long[: len(short)] == short
-    if len(short) < 2 or long[0] != short[0] or any(map(_TURNS.fullmatch, extra[:2] if continues else extra)):
+    if len(short) < 2 or long[0].text != short[0].text or not same_things:
         return 0
-    return len(short) / len(long) if continues or len(extra) <= len(short) else 0
+    if long[: len(short)] == short:
+        return len(short) / len(long)
+    return 0 if len(extra) > len(short) or any(map(_TURNS.fullmatch, extra)) else len(short) / len(long)
+
+
+def _borne_out(old_title: str, new_title: str, body: str) -> bool:
+    """Whether the words that the title gained come from the body, which boilerplate would not supply."""
+    described, gained = _words(body), _words(new_title) - _words(old_title) - {"+add"}
+    if len(described) < _FEW or any(_TURNS.fullmatch(word.lstrip("+")) for word in gained):
+        return False
+    return 2 * len(gained & described) >= len(gained) > 0
 
 
 class _Matching:
@@ -94,18 +120,18 @@ class _Matching:
                     self.pair(new, old)
 
     def by_wording(self) -> None:
-        words = {position: _words(self.old[position].summary) for position in sorted(self.free)}
+        words = {position: _phrases(self.old[position].summary) for position in sorted(self.free)}
         holders = defaultdict(list)
         for position, title in words.items():
-            for word in set(title):
-                holders[word].append(position)
+            for text in {word.text for word in title}:
+                holders[text].append(position)
         scored, expected = [], -1
         for new, task in enumerate(self.new):
             expected = self.pairs.get(new, expected + 1)
             if new in self.pairs:
                 continue
-            title = _words(task.summary)
-            rare = [old for word in set(title) if len(holders[word]) <= _FEW for old in holders[word]]
+            title = _phrases(task.summary)
+            rare = [old for word, _ in title if len(holders[word]) <= _FEW for old in holders[word]]
             for old in {expected, *rare} & self.free:
                 if score := _likeness(words[old], title):
                     scored.append((-score, abs(old - expected), new, old))
@@ -119,11 +145,9 @@ class _Matching:
         for new in self.unpaired():
             body = unmarked(self.new[new].body)
             if body in owners and olds[body] == news[body] == 1:
-                described = set(_words(body))
-                gained = set(_words(self.new[new].summary)) - set(_words(self.old[owners[body]].summary))
-                gained -= set(_VERBS.values())
-                if len(described) >= _FEW and 2 * len(gained & described) >= len(gained):
-                    self.pair(new, owners[body])
+                old = owners[body]
+                if _borne_out(self.old[old].summary, self.new[new].summary, body):
+                    self.pair(new, old)
 
 
 def _whole(task: Task) -> Hashable:
@@ -144,6 +168,7 @@ def carry_ids(old: TaskList, new: TaskList, retired: Collection[str] = ()) -> li
     matching.by_key(lambda task, above: (task.summary, task.context.partition("\n")[0]))
     matching.by_key(lambda task, above: (task.summary, task.done), only_if_even=False)
     matching.by_key(lambda task, above: task.summary, only_if_even=False)
+    matching.by_key(lambda task, above: task.title, only_if_even=False)
     matching.by_wording()
     matching.by_body()
 

@@ -22,6 +22,7 @@ from gitralph.tasks.structured import front_matter_commands
 from gitralph.text import head
 
 _OPTIONAL = re.compile(r"[(\[]optional[)\]]|^[*_]*optional[*_]*:|^~~[^~]+~~(?:$|\s[(–—-])", re.IGNORECASE)
+_OPTIONAL_HEADING = re.compile(r"\(optional[^()\\]*\)", re.IGNORECASE)
 _FINISHED = "done|completed?|finished"
 _DONE_SIGN = re.compile(
     rf"\s?(?:[✅✔✓☑]\ufe0f?(?: ?\**(?i:{_FINISHED})\b\**)?|\**[\[(](?i:x|{_FINISHED})[\])](?!\()\**"
@@ -79,7 +80,7 @@ class _Reader:
         return [box for box, heading in zip(boxes, headings, strict=True) if not heading]
 
     def take_boxes(self, boxes: list[Box]) -> None:
-        self.numbered = 2 * sum(box.name is not None for box in boxes) > len(boxes)
+        self.numbered = units.has_numbering(boxes)
         for section in self.outline.root.family():
             if (name := units.heading_name(section)) and name.certain and not section.all_boxes():
                 self.details.setdefault(name.id, section)
@@ -131,7 +132,7 @@ class _Reader:
             draft = self._take_heading(section)
             parent = section.parent or self.outline.root
             draft.context = self._context(parent)
-            draft.optional |= units.is_optional(parent) or "(optional" in section.title.lower()
+            draft.optional |= units.is_optional(parent) or bool(_OPTIONAL_HEADING.search(section.title))
             draft.batch = str(parent.line) if "P" in draft.tags else None
             for above in parent.path():
                 spans[above] = range(spans[above].start if above in spans else index, index + 1)

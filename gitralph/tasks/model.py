@@ -10,6 +10,7 @@ from gitralph.errors import RalphError
 
 MAX_BYTES = 10_000_000
 MAX_TASKS = 20_000
+MAX_BOXES = 200_000
 RESERVED_IDS = frozenset({"repair"})
 PREAMBLE_LIMIT = 4000
 CONTEXT_LIMIT = 1500
@@ -146,7 +147,7 @@ def split_lines(text: str) -> list[str]:
 def too_large(name: str, what: str) -> RalphError:
     return RalphError(
         f"{name} is too large: {what}.",
-        f"The limits are {MAX_BYTES // 10**6} MB and {MAX_TASKS:,} tasks. Split it into several files.",
+        f"The limits are {MAX_BYTES // 10**6} MB, {MAX_TASKS:,} tasks and {MAX_BOXES:,} boxes. Split it.",
     )
 
 

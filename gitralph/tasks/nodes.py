@@ -23,6 +23,10 @@ class Node:
     key_start: int = 0
     flow: bool = True  # in brackets, not laid out by indentation
 
+    def __post_init__(self) -> None:
+        if isinstance(self.value, str):  # an escape can spell half a character, which nothing could store
+            self.value = self.value.encode(errors="replace").decode()
+
 
 def line_at(text: str, offset: int) -> int:
     return len(split_lines(text[:offset] + "."))

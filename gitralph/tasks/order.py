@@ -60,7 +60,7 @@ def named_dependencies(document: Document, name: str) -> list[list[int]]:
 
 
 def require_named(drafts: list[Draft], named: list[list[int]]) -> None:
-    """An optional task that a required one names is required: else that one could never start."""
+    """Require the optional tasks that required ones name, which could otherwise never start."""
     pending = [position for position, draft in enumerate(drafts) if not draft.optional]
     while pending:
         for position in named[pending.pop()]:

@@ -10,15 +10,14 @@ from markdown_it.rules_block import StateBlock
 
 from gitralph.errors import RalphError
 from gitralph.tasks.fields import FENCE, Name, split_title
-from gitralph.tasks.model import MAX_TASKS, Edit, LeftOut, split_lines, too_large
+from gitralph.tasks.model import MAX_BOXES, MAX_TASKS, Edit, LeftOut, split_lines, too_large
 
 MARK = r"\[(?P<mark>[ \t\xa0]{0,2}(?:[xX✓✔✅~/-]\ufe0f?[ ]?)?)\]"
 _BULLET = r"(?P<lead>[ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]+)"
-BOX = re.compile(rf"{_BULLET}{MARK}(?P<star>\\?\*(?=\s))?(?:\s+|$|(?=[\w`*]))(?P<title>.*)")
+BOX = re.compile(rf"{_BULLET}(?P<bold>\*\*)?{MARK}(?P<star>\\?\*(?=\s))?(?:\s+|$|(?=[\w`*]))(?P<title>.*)")
 _ODD_BOX = re.compile(rf"{_BULLET}\[[^\w\s]\]\s")
 _LABEL = re.compile(r"(?:\*\*|__)[^*]+(?:\*\*|__):?|.{1,60}:")
 _MAX_NESTING = 64
-_MAX_BOXES = 10 * MAX_TASKS
 
 
 @dataclass(eq=False)
@@ -149,6 +148,17 @@ def _for_parser(line: str, box: re.Match[str] | None) -> str:
     return re.sub(r"\d+", lambda digits: "1".zfill(len(digits[0])), line, count=1)
 
 
+def _refuse_early(lines: list[str], boxes: dict[int, re.Match[str]], name: str) -> None:
+    """Spare the parser a file that is plainly past the limit."""
+    if len(boxes) <= MAX_TASKS:
+        return
+    unindented = sum(not lines[line][0].isspace() for line in boxes)
+    names = (split_title(line.lstrip("# "))[0] for line in lines if line.startswith("##"))
+    headings_are_tasks = any(found and found.certain and found.kind != "phase" for found in names)
+    if len(boxes) > MAX_BOXES or (unindented > MAX_TASKS and not headings_are_tasks):
+        raise too_large(name, f"it has {len(boxes):,} boxes")
+
+
 def read_outline(text: str, name: str) -> Outline:
     content = text.removeprefix("\ufeff")
     whole_lines = split_lines(content)
@@ -156,8 +166,7 @@ def read_outline(text: str, name: str) -> Outline:
     offsets = list(accumulate(map(len, whole_lines), initial=len(text) - len(content)))
     start = _front_matter_end(lines)
     matches = {n: found for n in range(start, len(lines)) if (found := BOX.match(lines[n]))}
-    if len(matches) > _MAX_BOXES:
-        raise too_large(name, f"it has {len(matches):,} boxes")
+    _refuse_early(lines, matches, name)
     source = "\n" * start + "\n".join(_for_parser(lines[n], matches.get(n)) for n in range(start, len(lines)))
 
     section = root = Section(0, "", start, start, own_end=len(lines), end=len(lines))
@@ -174,7 +183,7 @@ def read_outline(text: str, name: str) -> Outline:
         elif token.type == "list_item_open":
             found = matches.pop(first, None)
             if found and found["title"].strip() and not quotes:
-                title = found["title"].strip()
+                title = ((found["bold"] or "") + found["title"]).removeprefix("****").strip()
                 bullet = items[-1] if items and isinstance(items[-1], str) else caption
                 box = Box(
                     first, outline.trim(first, end), found["lead"], title, split_title(title)[0],

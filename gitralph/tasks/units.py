@@ -49,6 +49,14 @@ def mostly_numbered(boxes: list[Box]) -> bool:
     return any(boxes) and 2 * sum(map(has_task_id, boxes)) >= len(boxes) + (len(boxes) == 2)
 
 
+def has_numbering(boxes: list[Box]) -> bool:
+    """Whether most boxes follow one scheme, so that a leading "2.0" or "V4" is an id and not a word."""
+    names = [box.name for box in boxes if box.name]
+    codes = Counter(name.id[0] for name in names if name.kind == "code")
+    followers = max([len(names) - codes.total(), *(number for number in codes.values() if number > 1)])
+    return 2 * followers > len(boxes)
+
+
 def heading_name(section: Section) -> Name | None:
     box = HEADING_BOX.match(section.title)
     return split_title(re.sub(r"^[^\w*\[]+", "", section.title[box.end() if box else 0 :]))[0]
