@@ -147,9 +147,8 @@ else:
     def _pids(since: int | None) -> Iterable[int]:
         import psutil
 
-        pids = psutil.pids()
-        wrapped = since is None or since > 90_000  # macOS starts again after 99,999
-        return pids if wrapped else [pid for pid in pids if pid >= since]
+        lowest = since if since is not None and since < 90_000 else 0  # macOS starts again after 99,999
+        return [pid for pid in psutil.pids() if pid >= lowest]
 
     def _inspect(pid: int) -> _Process | None:
         import psutil
