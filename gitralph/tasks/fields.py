@@ -7,7 +7,7 @@ from dataclasses import dataclass
 _ID = re.compile(
     r"""[*_`\[]{0,3}(?:
         (?P<word>(?i:user[ ]story|task|story|iteration|phase|step|milestone))[ ]?\#?
-            (?P<number>[A-Z]{0,4}-?\d+(?:[.-]\d+)*[a-z]?)
+            (?P<number>(?:[A-Z]{1,4}-?)?\d+(?:[.-]\d+)*[a-z]?)
       | (?P<sure>(?:T-?|US-?|(?i:task|story)-)(?:[A-Z]+-)?\d+(?:[.-]\d+)*[a-zA-Z]?)
       | (?P<dotted>\d+[a-z]?(?:\.\d+)+[a-z]?)
       | (?P<plain>\d+[a-z]?)(?=[.):])
@@ -51,7 +51,7 @@ _AROUND_COMMANDS = re.compile(
     r"|exits? (?:with )?(?:code )?0)*",
     re.IGNORECASE,
 )
-FENCE = re.compile(r"(`{3,})(?!.*`)|~{3,}")
+FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")
 RANGE = ".."
 
 
@@ -181,7 +181,7 @@ def _is_command(text: str, *, quoted: bool) -> bool:
         bare = re.sub(r""""[^"]*"|'[^']*'""", "x", text)
         vague = re.fullmatch(r"(?:test|make|go|just|diff)(?: [a-zA-Z]+){2,}|test \w+", bare)
         return bool(_PROGRAMS.match(text)) and not vague and not _PROSE.search(bare)
-    return bool(_PROGRAMS.match(text) or re.match(r"[!\[(]|\w+=|[a-z.][\w./-]*\s+\S|\S+\.sh$", text))
+    return bool(_PROGRAMS.match(text) or re.match(r"!|\[+ |\(\w+ |\w+=|[a-z.][\w./-]*\s+\S|\S+\.sh$", text))
 
 
 def commands_in(lines: list[str]) -> list[str | None]:

@@ -25,10 +25,10 @@ _OPTIONAL = re.compile(r"[(\[]optional[)\]]|^[*_]*optional[*_]*:|^~~[^~]+~~(?:$|
 _OPTIONAL_HEADING = re.compile(r"\(optional[^()\\]*\)", re.IGNORECASE)
 _FINISHED = "done|completed?|finished"
 _DONE_SIGN = re.compile(
-    rf"\s?(?:[✅✔✓☑]\ufe0f?(?: ?\**(?i:{_FINISHED})\b\**)?|\**[\[(](?i:x|{_FINISHED})[\])](?!\()\**"
-    rf"|\s[-–—] \**(?i:{_FINISHED})\**$|\s\**(?:DONE|COMPLETED?)\**$)"
+    rf"\s?(?:[✅✔✓☑]\ufe0f?(?: ?\*?\*?(?i:{_FINISHED})\b\*?\*?)?|\*?\*?[\[(](?i:x|{_FINISHED})[\])](?!\()\*?\*?"
+    rf"|\s[-–—] \*?\*?(?i:{_FINISHED})\*?\*?$|\s\*?\*?(?:DONE|COMPLETED?)\*?\*?$)"
 )
-_STATUS = re.compile(r"\s*(?:[-*+] )?\**status\**:\**\s*(\S.*)", re.IGNORECASE)
+_STATUS = re.compile(r"\s*(?:[-*+] )?\*?\*?status\*?\*?:\*?\*?\s*(\S.*)", re.IGNORECASE)
 _COMMAND_HEADING = re.compile(r"(?:validation|verification) commands?$")
 
 

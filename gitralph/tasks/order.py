@@ -48,7 +48,7 @@ def named_dependencies(document: Document, name: str) -> list[list[int]]:
             draft.needs_only = False
             return range(0)
         raise RalphError(
-            f"{name}, line {draft.line}: the task depends on `{one_line(need, 60)}`, but no task has that id.",
+            f"{name}, line {draft.line}: the task depends on `{one_line(need, 60)}`, which is no task here.",
             "Correct the id, or remove the dependency.",
         )
 

@@ -12,7 +12,7 @@ from gitralph.errors import RalphError
 from gitralph.tasks.fields import FENCE, Name, split_title
 from gitralph.tasks.model import MAX_BOXES, MAX_TASKS, Edit, LeftOut, split_lines, too_large
 
-MARK = r"\[(?P<mark>[ \t\xa0]{0,2}(?:[xX✓✔✅~/-]\ufe0f?[ ]?)?)\]"
+MARK = r"\[(?P<mark>[ \t]{0,2}(?:[xX✓✔✅~/-]\ufe0f?[ ]?)?)\]"
 _BULLET = r"(?P<lead>[ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]+)"
 BOX = re.compile(rf"{_BULLET}(?P<bold>\*\*)?{MARK}(?P<star>\\?\*(?=\s))?(?:\s+|$|(?=[\w`*]))(?P<title>.*)")
 _ODD_BOX = re.compile(rf"{_BULLET}\[[^\w\s]\]\s")
@@ -160,7 +160,8 @@ def _refuse_early(lines: list[str], boxes: dict[int, re.Match[str]], name: str) 
 
 
 def read_outline(text: str, name: str) -> Outline:
-    content = text.removeprefix("\ufeff")
+    # Text pasted from a web page has no-break spaces; each stays one character, so offsets hold.
+    content = text.removeprefix("\ufeff").replace("\xa0", " ")
     whole_lines = split_lines(content)
     lines = [line.rstrip("\r\n") for line in whole_lines]
     offsets = list(accumulate(map(len, whole_lines), initial=len(text) - len(content)))
@@ -205,7 +206,7 @@ def read_outline(text: str, name: str) -> Outline:
                 outline.comments.update(range(first, end))
             for line in filter(matches.__contains__, range(first, end)):
                 outline.left_out.append(
-                    LeftOut(line + 1, matches.pop(line)["title"], f"in {token.info}{token.content}")
+                    LeftOut(line + 1, matches.pop(line)["title"].strip(), f"in {token.info}{token.content}")
                 )
         elif token.level == 0 and token.type in ("paragraph_open", "hr"):
             last = lines[end - 1].strip()

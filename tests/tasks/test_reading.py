@@ -70,6 +70,7 @@ def test_the_plan_around_a_task():
         lambda text: text.replace("\n", "\r\n"),
         lambda text: "\ufeff" + text,
         lambda text: text.rstrip("\n"),
+        lambda text: text.replace("## ", "##\xa0").replace("- [ ] ", "-\xa0[\xa0]\xa0"),
         lambda text: text.replace("- [", "* [").replace("[x]", "[X]"),
         lambda text: text.replace("- [ ]", "+\t[]").replace("\n  +", "\n\t+").replace("\n  - [", "\n\t- ["),
     ],
@@ -163,6 +164,7 @@ def test_ids_are_unique_and_only_what_was_meant_as_one():
         "T9",
     ]
     assert list(checklist("**T1** a", "[P] T1 b", "Task 4: c", "d").by_id) == ["T1", "T1-2", "4", "4-2"]
+    assert list(parse("## TASK-005: a\n## Task A2: b").by_id) == ["TASK-005", "A2"]
     entries = '[{"id": "repair", "title": "a"}, {"id": "a b", "title": "b"}, {"id": 1.10, "title": "c"}]'
     assert list(parse(entries, "prd.json").by_id) == ["repair-2", "a-b", "1.10"]
     assert parse("- [ ] a\n- [ ] b", ids=["x", "y"]).by_id["y"].after == ("x",)
@@ -180,6 +182,7 @@ def test_ids_are_unique_and_only_what_was_meant_as_one():
         ("test login manually", None),
         ("`README.md`", None),
         ("`pytest <test file>`", None),
+        ("`[a command]`", None),
         ("Open the page", None),
     ],
 )
