@@ -24,11 +24,13 @@ from gitralph.text import head
 _OPTIONAL = re.compile(r"[(\[]optional[)\]]|^[*_]*optional[*_]*:|^~~[^~]+~~(?:$|\s[(–—-])", re.IGNORECASE)
 _OPTIONAL_HEADING = re.compile(r"\(optional[^()\\]*\)", re.IGNORECASE)
 _FINISHED = "done|completed?|finished"
+_BOLD = r"\*{0,2}"
 _DONE_SIGN = re.compile(
-    rf"\s?(?:[✅✔✓☑]\ufe0f?(?: ?\*?\*?(?i:{_FINISHED})\b\*?\*?)?|\*?\*?[\[(](?i:x|{_FINISHED})[\])](?!\()\*?\*?"
-    rf"|\s[-–—] \*?\*?(?i:{_FINISHED})\*?\*?$|\s\*?\*?(?:DONE|COMPLETED?)\*?\*?$)"
+    rf"\s?(?:[✅✔✓☑]\ufe0f?(?: ?{_BOLD}(?i:{_FINISHED})\b{_BOLD})?"
+    rf"|(?<=\s){_BOLD}(?i:\[x\]$|[\[(](?:{_FINISHED})[\])](?!\()){_BOLD}"
+    rf"|\s[-–—] {_BOLD}(?i:{_FINISHED}){_BOLD}$|\s{_BOLD}(?:DONE|COMPLETED?){_BOLD}$)"
 )
-_STATUS = re.compile(r"\s*(?:[-*+] )?\*?\*?status\*?\*?:\*?\*?\s*(\S.*)", re.IGNORECASE)
+_STATUS = re.compile(r"\s*(?:[-*+] )?\*{0,2}status\*{0,2}:\*{0,2}\s*(\S.*)", re.IGNORECASE)
 _COMMAND_HEADING = re.compile(r"(?:validation|verification) commands?$")
 
 

@@ -217,3 +217,18 @@ def test_verify_is_a_command_or_nothing(field, command):
 def test_bad_input_names_the_file_and_the_place(name, data, message):
     with pytest.raises(RalphError, match=re.escape(message)):
         read(data, name)
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_done"),
+    [
+        (" [x]", True),
+        (" **[DONE]**", True),
+        (" - Complete", True),
+        ("(x)", False),
+        (" a[x]", False),
+        ("(done)", False),
+    ],
+)
+def test_code_in_a_heading_is_not_a_tick(ending, is_done):
+    assert parse(f"### Task 1: Add f{ending}").tasks[0].done == is_done
