@@ -52,6 +52,16 @@ class Status:
     ignored: list[str] = field(default_factory=list)
 
 
+def included_files(checkout: Path) -> list[str]:
+    """The ignored files that the checkout's `.worktreeinclude` asks to have in every worktree."""
+    if not (checkout / ".worktreeinclude").is_file():
+        return []
+    git = Git(checkout)
+    named = git.raw("ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude")
+    ignored = git.attempt("check-ignore", "-z", "--stdin", stdin=named).stdout
+    return [path for path in os.fsdecode(ignored).split("\0")[:-1] if not path.endswith("/")]
+
+
 class Workspace:
     """Files at `path`, tracked by an index beside it that nothing running inside can touch.
 
@@ -99,6 +109,14 @@ class Workspace:
         self._excludes.write_bytes(os.fsencode("\n".join(self._patterns) + "\n"))
         if keep:
             self._kept.update(names)
+
+    def keep_new_files(self) -> None:
+        """Keep what set-up made, and leave it out of snapshots. Bytecode would go stale."""
+        status = self.status()
+        made = [*status.untracked, *status.ignored]
+        self.ignore(
+            (path for path in made if not path.endswith(("__pycache__/", f"{IO_FOLDER}/"))), keep=True
+        )
 
     def status(self) -> Status:
         """How the files differ from the last checkout or snapshot. An ignored folder is one entry."""

@@ -1,0 +1,133 @@
+"""A virtual environment for one workspace that borrows the user's packages.
+
+It costs a few small files. What is installed goes into it, not into the user's environment, and where
+that environment points at the user's checkout, as an editable install does, this one points at the workspace.
+"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from gitralph.process import child_env
+
+VENV_NAMES = (".venv", "venv")
+_PYTHON_SCRIPT = re.compile(rb"#![^\n]*python|#!/bin/sh\n'''exec' ")
+
+
+@dataclass(frozen=True)
+class Python:
+    """The user's interpreter. `roots` are the folders of the checkout that it imports from."""
+
+    executable: Path
+    version: tuple[int, ...]
+    folders: list[Path]
+    roots: list[Path]
+    start_up: list[str]
+    scripts: list[Path]
+    installed: frozenset[str]
+
+
+def package_name(requirement: str) -> str:
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()
+
+
+def _interpreter(checkout: Path) -> str | None:
+    homes = [*(checkout / name for name in VENV_NAMES), *filter(None, [os.environ.get("VIRTUAL_ENV")])]
+    candidates = [str(Path(home, "bin", "python")) for home in homes]
+    return next(filter(None, map(shutil.which, [*candidates, "python3", "python"])), None)
+
+
+def find_python(checkout: Path) -> Python | None:
+    """The checkout's own environment, else the active one, else the Python on PATH."""
+    if not (interpreter := _interpreter(checkout)):
+        return None
+    probe = Path(__file__).parent / "probes" / "describe_python.py"
+    done = subprocess.run([interpreter, probe], cwd=checkout, env=child_env(), input=b"", capture_output=True)
+    if done.returncode:
+        return None
+    found = json.loads(done.stdout.splitlines()[-1])
+    checkout = checkout.resolve()
+
+    def is_own(path: Path) -> bool:
+        return (
+            path.is_relative_to(checkout)
+            and not path.name.endswith("-packages")
+            and "lib/python" not in str(path)
+        )
+
+    paths = [Path(entry).resolve() for entry in found["path"] if Path(entry).is_dir()]
+    mapped = {
+        name: [Path(place).resolve().parent for place in places] for name, places in found["editable"].items()
+    }
+    own_finders = [name for name, places in mapped.items() if any(map(is_own, places))]
+    sites = [path for path in paths if path.name.endswith("-packages")]
+    entries = [entry for site in sites for entry in sorted(site.iterdir())]
+    pth_lines = [
+        line
+        for file in entries
+        if file.suffix == ".pth"
+        for line in os.fsdecode(file.read_bytes()).splitlines()
+    ]
+    every_root = [*paths, *(place for name in own_finders for place in mapped[name])]
+    return Python(
+        executable=Path(found["executable"]),
+        version=tuple(found["version"]),
+        folders=[path for path in paths if not is_own(path)],
+        roots=[path.relative_to(checkout) for path in every_root if is_own(path)],
+        start_up=[
+            line
+            for line in pth_lines
+            if line.startswith("import ") and not any(name in line for name in own_finders)
+        ],
+        scripts=list(filter(_is_python_script, Path(found["scripts"]).iterdir()))
+        if found["is_virtual"]
+        else [],
+        installed=frozenset(
+            package_name(entry.stem.partition("-")[0]) for entry in entries if entry.name.endswith("-info")
+        ),
+    )
+
+
+def _is_python_script(path: Path) -> bool:
+    if path.name.startswith(("python", "pip")) or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(_PYTHON_SCRIPT.match(file.read(512)))
+
+
+def create_venv(python: Python, home: Path, own_paths: list[Path], *, borrow: bool) -> None:
+    """Make the environment by hand: the venv module takes a process and many times as long."""
+    major, minor, _ = python.version
+    programs, packages = home / "bin", home / "lib" / f"python{major}.{minor}" / "site-packages"
+    programs.mkdir(parents=True)
+    packages.mkdir(parents=True)
+    version = ".".join(map(str, python.version))
+    (home / "pyvenv.cfg").write_text(
+        f"home = {python.executable.parent}\ninclude-system-site-packages = false\nversion = {version}\n"
+    )
+    for name in ("python", f"python{major}", f"python{major}.{minor}"):
+        (programs / name).symlink_to(python.executable)
+    (programs / "activate").write_text("# This environment is already active.\n")
+    lines = [*own_paths, *([*python.folders, *python.start_up] if borrow else [])]
+    (packages / "gitralph.pth").write_bytes(os.fsencode("".join(f"{line}\n" for line in lines)))
+
+    run = shlex.quote(str(programs / "python"))
+    if borrow and "pip" in python.installed:
+        pip = f"exec {run} -m pip"
+    elif shutil.which("uv"):
+        pip = f"UV_PYTHON={run} exec uv pip"
+    else:
+        pip = f"{run} -m ensurepip >/dev/null && exec {run} -m pip"
+    launchers = {"pip": pip, "pip3": pip}
+    if borrow:
+        launchers |= {script.name: f"exec {run} {shlex.quote(str(script))}" for script in python.scripts}
+        if "pytest" in python.installed:
+            launchers["pytest"] = f"exec {run} -m pytest"
+    for name, start in launchers.items():
+        (programs / name).write_bytes(os.fsencode(f'#!/bin/sh\n{start} "$@"\n'))
+        (programs / name).chmod(0o755)

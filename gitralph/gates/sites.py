@@ -1,0 +1,195 @@
+"""Preparing workspaces, so that each runs its own code with its own dependencies."""
+
+import os
+import shutil
+import threading
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from gitralph.config import Settings
+from gitralph.gates import installs
+from gitralph.gates.detect import has_python_manifest, python_manager
+from gitralph.gates.files import Files, is_manifest
+from gitralph.gates.python_env import VENV_NAMES, Python, create_venv, find_python
+from gitralph.gates.runners import OUTPUT_CHARS, install_pytest_plugin
+from gitralph.gates.types import SetupFailed, Site
+from gitralph.git.scratch import remove
+from gitralph.git.workspace import Workspace, included_files
+from gitralph.process import Supervision, child_env, run, shell
+from gitralph.text import printable, tail
+
+# Each would let one tree's build products, or the user's own environment, into another tree's run.
+_SHARED_STATE = ("PYTHONPYCACHEPREFIX", "CARGO_TARGET_DIR", "UV_PROJECT_ENVIRONMENT")
+_OTHER_LANGUAGES = ("package.json", "go.mod", "Cargo.toml")
+
+
+@dataclass
+class _Prepared:
+    """What has been done in one workspace. `home` is a folder beside it for what is not the project's."""
+
+    home: Path
+    site: Site
+    manifests: object = None
+    node_needs: list[object] = field(default_factory=list)
+    python_needs: object = None
+    has_pytest: bool = False
+    litter: int = 0
+
+
+class Sites:
+    def __init__(self, settings: Settings, checkout: Path, folder: Path, supervision: Supervision) -> None:
+        self._settings, self._checkout, self._folder = settings, checkout, folder
+        self._supervision = supervision
+        self._prepared: WeakKeyDictionary[Workspace, _Prepared] = WeakKeyDictionary()
+        self._lock = threading.Lock()
+        self._plugin = folder / "pytest-plugin"
+        self.litter: list[str] = []  # what the gates leave behind, and so an agent that runs them
+
+    @cached_property
+    def _python(self) -> Python | None:
+        return find_python(self._checkout)
+
+    @cached_property
+    def _included(self) -> list[str]:
+        return included_files(self._checkout)
+
+    def home(self, workspace: Workspace) -> Path:
+        return self._folder / "sites" / workspace.path.name
+
+    def log(self, workspace: Workspace, name: str) -> Path:
+        """A file for the whole output of the latest command of this kind."""
+        path = self._folder / "gate-logs" / f"{workspace.path.name}-{name}.log"
+        path.unlink(missing_ok=True)
+        return path
+
+    def enter(self, workspace: Workspace, tree: str, head: str, *, strict: bool = False) -> Site:
+        """With `strict`, what a lock file names is installed even if the user has a copy."""
+        workspace.checkout(tree, head)
+        files = Files(workspace.repo, tree)
+        prepared = self._prepared.get(workspace) or self._begin(workspace, files)
+        if prepared.litter != len(self.litter):
+            workspace.ignore(self.litter)
+            prepared.litter = len(self.litter)
+        self._provide_python(workspace, prepared, files)
+        manifests = {name: entry for name, entry in files.root.items() if is_manifest(name)}
+        lost = prepared.node_needs and not (workspace.path / "node_modules").exists()
+        if manifests != prepared.manifests or lost:
+            prepared.manifests = None
+            if self._settings.setup_cmd:
+                self._set_up(workspace, self._settings.setup_cmd)
+            else:
+                self._install_node(workspace, prepared, files, strict=strict)
+                self._install_python(workspace, prepared, files)
+            prepared.manifests = manifests
+        return prepared.site
+
+    def provide_pytest(self, workspace: Workspace) -> None:
+        """A project with tests for pytest need not have declared it, or have it installed."""
+        prepared = self._prepared[workspace]
+        if not prepared.has_pytest and self._python and "pytest" not in self._python.installed:
+            self._set_up(workspace, "python -c 'import pytest' 2>/dev/null || pip install pytest")
+        prepared.has_pytest = True
+
+    def forget(self, workspace: Workspace) -> None:
+        self._prepared.pop(workspace, None)
+        remove(self.home(workspace))
+
+    def _begin(self, workspace: Workspace, files: Files) -> _Prepared:
+        home = self.home(workspace)
+        remove(home)
+        home.mkdir(parents=True)
+        with self._lock:
+            if not self._prepared:
+                install_pytest_plugin(self._plugin)
+        copies = [path for path in self._included if path not in files]
+        for path in copies:
+            remove(workspace.path / path)
+            (workspace.path / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(self._checkout / path, workspace.path / path, follow_symlinks=False)
+        workspace.ignore(copies, keep=True)
+        env = {name: value for name, value in child_env().items() if name not in _SHARED_STATE}
+        env["PATH"] = _joined(workspace.path / "node_modules" / ".bin", env.get("PATH", os.defpath))
+        env["PYTHONPATH"] = _joined(env.get("PYTHONPATH", ""), self._plugin)
+        sandbox = self._supervision.sandbox
+        supervision = replace(self._supervision, sandbox=sandbox and sandbox.allowing(workspace.path, home))
+        prepared = self._prepared[workspace] = _Prepared(home, Site(env, supervision))
+        return prepared
+
+    def _provide_python(self, workspace: Workspace, prepared: _Prepared, files: Files) -> None:
+        venv, env = prepared.home / "venv", prepared.site.env
+        if env.get("VIRTUAL_ENV") == str(venv) and venv.exists():
+            return
+        is_other = any(name in files.root for name in _OTHER_LANGUAGES)
+        has_python = has_python_manifest(files) or any(name.endswith(".py") for name in files.root)
+        if (is_other and not has_python) or not self._python:
+            return
+        # `src` may not exist yet; Python passes over a path that is not there.
+        roots = [workspace.path / root for root in dict.fromkeys([*self._python.roots, Path("src"), Path()])]
+        manager = python_manager(files)
+        if manager != "uv":  # uv picks the interpreter itself
+            create_venv(self._python, venv, [*roots, self._plugin], borrow=not manager)
+        prepared.has_pytest = bool(manager)
+        prepared.manifests = prepared.python_needs = None
+        env |= {
+            "VIRTUAL_ENV": str(venv),
+            "UV_PROJECT_ENVIRONMENT": str(venv),
+            "PATH": _joined(venv / "bin", env["PATH"]),
+            "PYTHONPATH": _joined(*roots, env["PYTHONPATH"]),
+        }
+        for name in VENV_NAMES:  # for commands and scripts that name the folder
+            if (self._checkout / name / "pyvenv.cfg").exists() and name not in files.root:
+                remove(workspace.path / name)
+                (workspace.path / name).symlink_to(venv)
+                workspace.ignore([name], keep=True)
+
+    def _install_node(self, workspace: Workspace, prepared: _Prepared, files: Files, *, strict: bool) -> None:
+        needs, modules = installs.node_needs(files.text), workspace.path / "node_modules"
+        if "node_modules" in files.root or (needs and needs == prepared.node_needs and modules.exists()):
+            return
+        prepared.node_needs = []
+        may_copy = not (strict and needs and installs.has_node_lock(files))
+        if may_copy and installs.can_copy_node_modules(files, self._checkout):
+            remove(modules)
+            installs.copy_node_modules(self._checkout, workspace.path)
+        elif needs:
+            if any(package.is_symlink() for package in modules.glob("*")):
+                remove(modules)  # an installer must not reach the user's packages through links
+            self._set_up(workspace, installs.node_install(files))
+        prepared.node_needs = needs
+
+    def _install_python(self, workspace: Workspace, prepared: _Prepared, files: Files) -> None:
+        if not has_python_manifest(files):
+            return
+        command = installs.python_install(files, self._checkout, self._python)
+        needs = (
+            command,
+            [entry for name, entry in files.root.items() if is_manifest(name) and "json" not in name],
+        )
+        if command and needs != prepared.python_needs:
+            prepared.python_needs = None
+            self._set_up(workspace, command)
+        prepared.python_needs = needs
+
+    def _set_up(self, workspace: Workspace, command: str) -> None:
+        site = self._prepared[workspace].site
+        done = run(
+            shell(command),
+            cwd=workspace.path,
+            env=site.env,
+            supervision=site.supervision,
+            timeout=self._settings.gate_timeout,
+            log=self.log(workspace, "setup"),
+        )
+        if not done.ok:
+            how = "ran out of time" if done.timed_out else f"exited with {done.code}"
+            raise SetupFailed(
+                f"The set-up command `{command}` {how}:\n{tail(printable(done.tail).strip(), OUTPUT_CHARS)}",
+                "Make it work in a fresh clone, or give another with --setup-cmd.",
+            )
+        workspace.keep_new_files()
+
+
+def _joined(*paths: Path | str) -> str:
+    return os.pathsep.join(str(path) for path in paths if path)

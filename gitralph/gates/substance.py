@@ -1,0 +1,50 @@
+"""Telling a test that checks something from one that only looks as if it did."""
+
+import re
+
+from gitralph.gates.outline import Outline, Unit
+from gitralph.gates.tokens import Tokens, names
+
+_VOCABULARY = re.compile(
+    r"(assert|expect|to[A-Z]).*|self|t|pytest|require|if|is|in|not|and|or|bool|len|str|int|Equal|equal"
+    r"|(deep)?[sS]trictEqual|ok|[Tt]rue|[Ff]alse|None|null|nil|undefined"
+)
+_ALWAYS_TRUE = re.compile(r"(^| )(or|\| \|) (True|true|1)( |$)|^(True|true|1) (or|\| \|)")
+_IDLE_COMMANDS = frozenset({"echo", "printf", "true", ":", "set", "cd", "exit", "fi", "done", "then", "else"})
+_ASKS_IF_DEFINED = frozenset({"hasattr", "getattr", "callable", "typeof", "isfunction", "dir"})
+
+
+def called(tokens: Tokens) -> set[str]:
+    before = (token for token, after in zip(tokens, tokens[1:], strict=False) if after == "(")
+    return {name for name in names(before) if not _VOCABULARY.fullmatch(name)}
+
+
+def is_trivial(check: Tokens, file: Outline) -> bool:
+    """Whether it holds whatever the code does, or as soon as a name exists."""
+    words = [token for token in check if token[0] == '"' or token[0].isalnum() or token[0] == "_"]
+    operands = [word for word in words if not _VOCABULARY.fullmatch(word)]
+    if file.by_line:
+        is_idle = bool(words) and words[0] in _IDLE_COMMANDS and not {"|", "&", ">"} & set(check)
+        return is_idle or not operands
+    half = len(operands) // 2
+    if not names(operands) or operands[:half] == operands[half:] or _ALWAYS_TRUE.search(" ".join(check)):
+        return True
+    calls = called(check)
+    if _ASKS_IF_DEFINED.intersection(check):
+        return calls <= _ASKS_IF_DEFINED
+    imported = {name for name, _ in file.imports}
+    compares = "=" in check or any(word in ("toBe", "toEqual", "assertEqual", "in") for word in words)
+    return not calls and not compares and operands[0] in imported and names(operands) == set(operands)
+
+
+def real_checks(unit: Unit, file: Outline) -> list[Tokens]:
+    return [check for check in unit.checks if not is_trivial(check, file)]
+
+
+def with_helpers(unit: Unit, file: Outline) -> list[Unit]:
+    """A test, and the helpers, fixtures and constants of its file that it uses."""
+    helpers = {other.name: other for other in file.units.values() if not other.is_test}
+    found = [unit]
+    for member in found:
+        found += [helpers.pop(name) for name in names(member.tokens) if name in helpers]
+    return found

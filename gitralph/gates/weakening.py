@@ -1,0 +1,189 @@
+"""The first cross-check: do the parent's tests still stand, and pass on the new code?"""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from gitralph.gates import rigging
+from gitralph.gates.bench import Bench
+from gitralph.gates.diff import Diff
+from gitralph.gates.files import Files, is_test_module
+from gitralph.gates.hooks import Hooks
+from gitralph.gates.intent import Intent
+from gitralph.gates.outline import REST, Outline, outline
+from gitralph.gates.results import holds, name_of, place_of
+from gitralph.gates.review import Harm, Review, describe
+from gitralph.gates.suite import Standing
+from gitralph.gates.types import Concern
+
+_SNAPSHOT = re.compile(r"__snapshots__/([^/]*)\.snap$")
+
+
+@dataclass
+class Guard:
+    """Finds what a change weakened. Tests that are on the base or owed are the ones to be grave about."""
+
+    bench: Bench
+    diff: Diff
+    review: Review
+    intent: Intent
+    base: Files
+    owed: Sequence[str]
+
+    def in_settings(self, hooks: Hooks, *, had_tests: bool) -> Iterator[Concern]:
+        for path in {*rigging.changed_settings(self.diff), *filter(hooks.contains, self.diff.paths)}:
+            if rigging.is_ours(path) or hooks.contains(path):
+                yield Concern(path, "the settings of the checks were changed")
+            elif had_tests:
+                yield Concern(path, "how the tests are run was changed", grave=self._base_has_tests)
+        for path, what in rigging.runner_tricks(self.diff):
+            yield Concern(path, what)
+
+    def in_text(self) -> Iterator[Concern]:
+        may_rewrite = self.intent.kinds & {"refactor", "tidy", "tests", "dependency"}
+        for harm in (*self.review.harms, *([] if may_rewrite else self.review.rewritten)):
+            is_owed = self._is_owed(harm.path, harm.unit.name) and harm.unit.name != REST
+            yield Concern(
+                harm.path, describe(harm), grave=is_owed or (harm.certain and self._is_protected(harm))
+            )
+
+    def in_results(self, before: Standing, after: Standing) -> Iterator[Concern]:
+        """Tests that counted on the parent, and that now are skipped or do not run."""
+        old, new = before.outcome.tests or {}, after.outcome.tests
+        if new is None:
+            if old and after.outcome.ok:
+                for path in self.diff.tests or self.diff.paths[:1]:
+                    yield Concern(path, f"`{after.gate.name}` no longer runs the tests", self._base_has_tests)
+            return
+        arrivals = [test for test, status in new.items() if test not in old and status != "skipped"]
+        by_name = Counter(map(name_of, arrivals))
+        by_place = Counter(map(place_of, arrivals))
+        broken = after.outcome.having("broken")
+        for test in sorted(before.outcome.having("passed", "failed")):
+            name, place = name_of(test), place_of(test)
+            if new.get(test) == "skipped":
+                yield self._about(test, "is now skipped, or expected to fail")
+            elif (
+                test not in new and place not in broken and not any(holds(test, path) for path in after.aside)
+            ):
+                heir = self.review.moved.get(name) or self.review.renamed(name)
+                if by_name[heir] > 0:
+                    by_name[heir] -= 1
+                elif by_place[place] > 0 and not self._is_written_out(test):
+                    by_place[place] -= 1
+                else:
+                    yield self._about(test, "no longer runs")
+
+    def in_old_tests(self, before: Standing, after: Standing) -> Iterator[Concern]:
+        """Run the parent's tests on the new code, unless the answer is plain."""
+        active = sorted(self.review.active)
+        if not active:
+            return
+        gate, owners = after.gate, [_SNAPSHOT.sub(r"\1", path) for path in active]
+        tree = self.diff.layout.graft(self.bench.files(self.diff.with_old_tests()), self.base, after.aside)
+        is_local = all(self._affects_only_itself(path) for path in owners)
+        only = [path for path in dict.fromkeys(owners) if path in self.diff.old] if is_local else []
+        if is_local and not only:
+            return
+        was_passing, passing = before.outcome.having("passed"), after.outcome.having("passed")
+
+        def offenders() -> list[str]:
+            if crossed.ok or not crossed.failures:
+                return [] if crossed.ok or (only and crossed.tests) or not after.outcome.ok else [""]
+            counted = was_passing | passing
+            places = set(map(place_of, counted))
+            return sorted(test for test in crossed.failures if test in counted or test in places)
+
+        crossed = self.bench.look(gate, tree, only)
+        if not offenders():
+            return
+        if self.review.is_mechanical and not self.review.keeps_old_names and self.diff.source:
+            if not self.intent.kinds & {"refactor", "tidy", "dependency"}:
+                yield Concern(active[0], "tests follow code that was renamed or moved", grave=False)
+            return
+        if not crossed.cached:
+            crossed = self.bench.confirm(gate, tree, crossed, only)
+        for test in offenders():
+            edited = [path for path, owner in zip(active, owners, strict=True) if holds(test, owner)]
+            name = name_of(test)
+            what = f"`{name}` as it was fails" if name else "the tests as they were fail"
+            for path in edited or active:
+                home = self._home(test) if name else path
+                grave = self._is_owed(home, name) or self._is_on_base(home, name)
+                yield Concern(path, f"an expectation was changed: {what} on the new code", grave)
+
+    def _affects_only_itself(self, path: str) -> bool:
+        additions = [unit for home, unit in self.review.added if home == path]
+        return is_test_module(path) and (not path.endswith(".py") or all(unit.inert for unit in additions))
+
+    def _about(self, test: str, what: str) -> Concern:
+        path, name = self._home(test), name_of(test)
+        grave = test in self.owed or self._is_owed(path, name) or self._is_on_base(path, name)
+        shown = [path] if path in self.diff.paths else [*self.diff.tests, *self.diff.paths, path]
+        return Concern(shown[0], f"`{test.partition('::')[2]}` {what}", grave)
+
+    def _home(self, test: str) -> str:
+        """The file of a test, as far as it can be told."""
+        name = name_of(test)
+        defining = (
+            path for path, file in self.review.old.items() if holds(test, path) and name in _names(file)
+        )
+        return next(defining, place_of(test))
+
+    def _is_written_out(self, test: str) -> bool:
+        """False for a name that is computed, and so can change without the test changing."""
+        path = self._home(test)
+        return path not in self.diff.old or name_of(test) in _names(self._outline(self.diff.old, path))
+
+    def _outline(self, files: Files, path: str) -> Outline:
+        return outline(path, self.diff.layout.parts(files, path)[1])
+
+    def _is_owed(self, path: str, name: str) -> bool:
+        return any(entry == path or (holds(entry, path) and name_of(entry) == name) for entry in self.owed)
+
+    def _is_protected(self, harm: Harm) -> bool:
+        if not self.review.old[harm.path].by_line or not harm.lines:
+            return self._is_on_base(harm.path, harm.unit.name)
+        on_base = {
+            line for unit in self._outline(self.base, harm.path).units.values() for line in unit.checks
+        }
+        return harm.path in self.owed or not on_base.isdisjoint(harm.lines)
+
+    def _is_on_base(self, path: str, name: str) -> bool:
+        if path not in self.diff.old:  # a package or a crate
+            return self._base_has_tests
+        if path in self.base and name in _names(self._outline(self.base, path)):
+            return True
+        if name in self._left_base_files[0] or self.diff.old.entry(path) in self._left_base_files[1]:
+            return True
+        is_named = name != REST and name in _names(self._outline(self.diff.old, path))
+        return path in self.base and not is_named
+
+    @cached_property
+    def _left_base_files(self) -> tuple[set[str], set[object]]:
+        """The test names and contents of base files that earlier iterations moved."""
+        changes = self.base.repo.objects.changes(self.base.tree, self.diff.old.tree)
+        gone = [change for change in changes if change.old and not change.new and is_test_module(change.path)]
+        found = {name for change in gone for name in _names(self._outline(self.base, change.path))}
+        return found - {REST}, {change.old for change in gone}
+
+    @cached_property
+    def _base_has_tests(self) -> bool:
+        reach = self.diff.layout.reach
+        if self.base.tree == self.diff.old.tree or any(path in self.base for path in reach.scripts):
+            return True
+        return any(
+            is_test_module(path)
+            or (
+                (path.endswith(".rs") or not posixpath.dirname(path))
+                and self.diff.layout.parts(self.base, path)[1]
+            )
+            for path in self.base.walk()
+        )
+
+
+def _names(file: Outline) -> set[str]:
+    return {unit.name for unit in file.units.values()}
