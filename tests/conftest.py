@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.agent import FILES, PRD, Agent
 from tests.support import Project
 
 ROOT = Path(__file__).parent.parent
@@ -73,3 +74,15 @@ def node_tools():
 def project(tmp_path):
     """A new repository with no commit."""
     return Project.create(tmp_path / "project")
+
+
+@pytest.fixture
+def agent(tmp_path):
+    return Agent(tmp_path / "agent")
+
+
+@pytest.fixture
+def app(project):
+    """A committed project with a passing gate and a PRD of three tasks."""
+    project.commit({**FILES, "PRD.md": PRD}, "begin")
+    return project

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from gitralph.errors import RalphError
 from gitralph.git.command import Git, GitError
 from gitralph.git.refs import Refs
+from gitralph.git.types import Entry
 
 if TYPE_CHECKING:
     from gitralph.git.objects import Objects, Person
@@ -31,7 +32,8 @@ class Repo:
         self.common_dir = common_dir
         self.git = Git(root)
         # The worktree that we were started in may be removed while we run; the common folder stays.
-        self.refs = Refs(Git(common_dir, "--git-dir=."))
+        self.shared = Git(common_dir, f"--git-dir={common_dir}")
+        self.refs = Refs(self.shared)
 
     @classmethod
     def discover(cls, folder: Path) -> Repo:
@@ -98,6 +100,20 @@ class Repo:
             lineage = [word for parent in parents for word in ("-p", parent)]
             return self.git("commit-tree", "-S", *lineage, tree, stdin=message.encode(), may_prompt=True)
         return self.objects.write_commit(tree, parents, message, self.author, self.committer)
+
+    def store_file(self, path: str, data: bytes) -> Entry:
+        """Store `data` as `git add` would store it at `path`, through the user's filters."""
+        return Entry(self.git("hash-object", "-w", "--stdin", f"--path={path}", stdin=data))
+
+    def read_file(self, tree: str, path: str) -> bytes | None:
+        """A file as a checkout would write it."""
+        entry = self.objects.entry(tree, path)
+        if not entry or not entry.is_file:
+            return None
+        return self.git.raw("cat-file", "--filters", f"--path={path}", entry.oid)
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.git.maybe("merge-base", "--is-ancestor", older, newer) is not None
 
     def first_parents(self, tip: str, stop: str) -> list[str]:
         """The commits that `tip` has and `stop` lacks, along first parents, oldest first."""

@@ -1,0 +1,1 @@
+"""A session's refs, stored state, history, worktree and lock."""

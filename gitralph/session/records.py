@@ -14,9 +14,10 @@ Result = Literal[
     "manual",  # the task needs a person's hands
     "conflict",  # it no longer fits on what landed meanwhile
     "interrupted",
-    "approved",  # this and the next two are a person's doing
-    "returned",
-    "entered",
+    "approved",  # from here on, a person's doing: the step's work is accepted
+    "returned",  # sent back with a comment
+    "entered",  # the workflow was moved to this step
+    "edited",  # a new version of an artifact
 ]
 
 
@@ -105,13 +106,15 @@ class Record(Stored):
     owes: list[str] = []
     repays: list[str] = []
     artifacts: dict[str, str] = {}  # name -> path in the project, or "" for the state ref
+    before: str = ""  # fingerprints of the files and artifacts, to notice a stall or a cycle
+    after: str = ""
     plan: bool = False  # it wrote a new version of the task list
     reopens: list[str] = []
     notices: list[str] = []
 
     @property
     def accepted(self) -> bool:
-        return self.result in ("passed", "approved", "returned", "entered")
+        return self.result in ("passed", "approved", "returned", "entered", "edited")
 
 
 class Started(Stored):
@@ -141,6 +144,7 @@ class Mark(Stored):
 class Options(Stored):
     """What `start` was told about the workflow."""
 
+    first: str | None = None  # the step that it began at, if not the workflow's first
     stop_after: str | None = None
     skip: list[str] = []
     variables: dict[str, str] = {}
@@ -155,7 +159,7 @@ class State(Stored):
     status: Literal["open", "merged", "applied", "cancelled"] = "open"
     start: str  # the commit that the branch started from
     base: str | None = None  # the branch to merge into; None after a start on a detached HEAD
-    task_file: str | None = None  # from the checkout's root
+    task_file: str | None = None  # the user's, from the checkout's root; absolute if it lies outside
     options: Options = Options()
     settings: dict[str, Any] = {}  # pinned: only what a file or a flag set
     file_settings: dict[str, Any] = {}  # what the files said at the last start, to notice changes
@@ -167,5 +171,4 @@ class State(Stored):
     messages: list[Message] = []
     learnings: list[str] = []  # the latest; each record keeps its own
     marks: dict[str, Mark] = {}
-    retired_ids: list[str] = []
-    squash: str | None = None
+    squash: str | None = None  # set before the base is moved to it

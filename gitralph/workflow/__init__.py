@@ -1,0 +1,1 @@
+"""Workflow definitions, their prompts, and the pure question of what comes next."""

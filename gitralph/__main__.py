@@ -1,0 +1,3 @@
+from gitralph.cli import main
+
+main()

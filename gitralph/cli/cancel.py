@@ -1,0 +1,19 @@
+import click
+
+from gitralph.cli.shared import complete_sessions, examples, find_session, name_option
+from gitralph.session.lock import STOP_NOW, stop_runner
+
+
+@click.command(epilog=examples("cancel", "cancel --name login"))
+@click.argument("session", required=False, shell_complete=complete_sessions)
+@name_option
+def command(session: str | None, name: str | None) -> None:
+    """Close a session without merging it, and stop its run. The branch and the history stay."""
+    from gitralph.session import lifecycle
+    from gitralph.session.store import Session
+
+    address = find_session(session or name)
+    stop_runner(address, STOP_NOW, wait=True)
+    lifecycle.cancel(Session(address))
+    click.echo(f"Cancelled session {address.name}. Its work stays on {address.short_branch}.")
+    click.echo("`git ralph clean` removes its folders, and with --refs its branch and history too.")

@@ -1,0 +1,125 @@
+"""Running a session for a command: in the foreground with its view, or detached."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from gitralph import process
+from gitralph.cli.asking import ask
+from gitralph.cli.run_options import Mode
+from gitralph.cli.shared import here, print_json
+from gitralph.errors import ExitCode, RalphError
+from gitralph.git import Repo
+from gitralph.runner import start as runner
+from gitralph.runner.events import Began, Emit, Ending, Event, Suggestion
+from gitralph.runner.opening import Opening, StartRequest, prepare
+from gitralph.session.address import Address, current_name
+from gitralph.session.lock import require_not_running
+from gitralph.session.worktree import users_repo
+from gitralph.views import journal, status
+from gitralph.views.plain import Plain
+
+_DETACH_WAIT_SECONDS = 10
+
+
+def run(request: StartRequest, mode: Mode, *, command: list[str] | None = None) -> int:
+    """Returns the exit code. `command` is what a detached process should run, if not our own arguments."""
+    start_folder = here()
+    repo = users_repo(start_folder)
+    if repo is not start_folder and not (request.name or request.goal or request.prd):
+        request = replace(request, name=current_name(start_folder))
+    opening = prepare(repo, request)
+    if mode.dry_run:
+        Plain()(runner.dry_run(opening))
+        click.echo("Dry run: nothing was made, and no agent was called.")
+        return ExitCode.FINISHED
+    if mode.detach:
+        ending = _detach(opening, command or [word for word in sys.argv[1:] if word != "--detach"])
+    else:
+        ending = attend(repo, opening, mode)
+    if mode.as_json:
+        summary = dict(status.load(opening.address)) if opening.address.exists() else {}
+        print_json(
+            {**summary, "exit_code": ending.code, "outcome": "\n".join([ending.headline, *ending.details])}
+        )
+    elif mode.detach:
+        Plain()(ending)
+    return ending.code
+
+
+def attend(repo: Repo, opening: Opening, mode: Mode) -> Ending:
+    """Run until the session ends, or needs something that nobody at the terminal gives."""
+    address = opening.address
+    while True:
+        with showing(address, mode) as emit:
+            ending = runner.start(opening, emit)
+            emit(ending)
+        if address.exists():
+            status.load(address)  # so that the next `status` answers at once
+        at_terminal = sys.stdin.isatty() and sys.stdout.isatty() and not mode.as_json
+        if not (ending.wants and at_terminal and not opening.settings.quick and ask(address, ending)):
+            return ending
+        opening = prepare(repo, StartRequest(name=address.name, stop_after=opening.state.options.stop_after))
+
+
+@contextmanager
+def showing(address: Address, mode: Mode) -> Iterator[Emit]:
+    """Send events to the terminal and to the journal."""
+    require_not_running(address)
+    record = journal.Journal(address)
+    view = None if mode.as_json else Plain(verbose=mode.verbose)
+
+    def emit(event: Event) -> None:
+        record(event)
+        with suppress(OSError):  # a closed pipe or terminal must not end the run
+            if view:
+                view(event)
+
+    try:
+        yield emit
+    except RalphError as error:
+        record(Ending(error.code, error.message, [error.hint]))
+        raise
+
+
+def _detach(opening: Opening, arguments: list[str]) -> Ending:
+    """Stay until the first turn has begun, or for a few seconds, so that a refusal reaches the caller."""
+    address = opening.address
+    require_not_running(address)
+    runner.dry_run(opening)
+    journal.journal_file(address).unlink(missing_ok=True)
+    log = address.local_file("log")
+    log.unlink(missing_ok=True)
+    argv = [sys.executable, "-P", "-m", "gitralph", *(word for word in arguments if word != "--json")]
+    pid = process.detach(argv, cwd=Path.cwd(), log=log)
+    deadline, offset, begun = time.monotonic() + _DETACH_WAIT_SECONDS, 0, False
+    while not begun and (time.monotonic() < deadline or not address.exists()):
+        alive = _is_alive(pid)
+        for event, end in journal.read(address, offset):
+            offset = end
+            if isinstance(event, Ending) and not begun:
+                return event
+            begun = begun or isinstance(event, Began)
+        if not alive and not begun:
+            raise RalphError("The background run ended at once.", log.read_text(errors="replace")[-2000:])
+        time.sleep(0.05)
+    follow = [
+        Suggestion("git ralph watch", "follow it"),
+        Suggestion("git ralph stop", "end it after an iteration"),
+    ]
+    headline = f"Session {address.name} runs in the background, as process {pid}."
+    return Ending(ExitCode.FINISHED, headline, [f"Its output goes to {log}."], follow)
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True

@@ -1,0 +1,20 @@
+import click
+
+from gitralph.cli.shared import complete_tasks, examples, ledger_of, name_option, say_what_next
+from gitralph.text import one_line
+
+
+@click.command(epilog=examples("skip 3", 'skip "login form"'))
+@click.argument("task", shell_complete=complete_tasks)
+@name_option
+def command(task: str, name: str | None) -> None:
+    """Pass over a task. Its box stays open, and nothing waits for it.
+
+    TASK is its id, or words that only its title has.
+    """
+    from gitralph.runner import steering
+
+    ledger = ledger_of(name)
+    steering.skip(ledger, found := ledger.standing.task(task))
+    click.echo(one_line(f"Skipped task {found.id}: {found.title}"))
+    say_what_next(ledger.standing.session.address)

@@ -1,0 +1,77 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gitralph.cli.run_options import run_options, split
+from gitralph.cli.shared import complete_sessions, examples
+
+
+def _pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in value for value in values):
+        raise click.BadParameter(f"expected {param.metavar}")
+    return dict(value.split("=", 1) for value in values)
+
+
+@click.command(
+    epilog=examples(
+        "start                              work through PRD.md, or resume",
+        "start --prd tasks.md --jobs 4",
+        'start "add OAuth2 login" --max-cost 20',
+        "start --from plan --stop-after review",
+    )
+)
+@click.argument("goal", required=False, default="")
+@click.option(
+    "--prd", type=click.Path(path_type=Path), metavar="FILE", help="The task file, or its spec folder."
+)
+@click.option(
+    "--name", metavar="NAME", shell_complete=complete_sessions, help="By default from the goal or the file."
+)
+@click.option(
+    "--workflow", metavar="NAME", help="prd, springfield, speckit, spec, audit, or one of your own."
+)
+@click.option("--unit", type=click.Choice(["box", "heading"]), help="What one task is in a Markdown file.")
+@click.option("--from", "first", metavar="STEP", help="Begin at this step.")
+@click.option("--stop-after", metavar="STEP", help="End after this step.")
+@click.option("--skip", multiple=True, metavar="STEP", help="Pass over this step.")
+@click.option("--use", multiple=True, metavar="STEP=FILE", callback=_pairs, help="Supply a step's document.")
+@click.option(
+    "--var",
+    "variables",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_pairs,
+    help="Set a workflow's variable.",
+)
+@run_options
+def command(
+    goal: str,
+    prd: Path | None,
+    name: str | None,
+    workflow: str | None,
+    first: str | None,
+    stop_after: str | None,
+    skip: tuple[str, ...],
+    use: dict[str, str],
+    variables: dict[str, str],
+    **options: Any,
+) -> int:
+    """Start a session, or resume it.
+
+    With no GOAL it resumes the current session, or works through PRD.md. Each task goes to a fresh agent
+    process and is checked by the runner. Your checkout does not change until the finish.
+
+    Exit: 0 finished, 1 work remains, 2 could not run, 3 needs a person, 130 interrupted.
+    """
+    from gitralph.cli.running import run
+    from gitralph.runner.opening import StartRequest
+
+    flags, mode = split(options)
+    if goal and len(goal) < 255 and Path(goal).is_file():
+        raise click.UsageError(f"{goal} is a file, not a goal. Did you mean --prd {goal}?")
+    supplied = {step: Path(file) for step, file in use.items()}
+    return run(
+        StartRequest(goal.strip(), prd, name, workflow, flags, first, stop_after, skip, supplied, variables),
+        mode,
+    )

@@ -1,0 +1,138 @@
+"""Worktrees that people use: their own checkout, and the one that a session's branch has."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from gitralph.git.command import Git, GitError
+from gitralph.git.repository import Repo
+from gitralph.git.types import Change, Entry
+
+
+class Listed(NamedTuple):
+    path: Path
+    branch: str | None
+    bare: bool
+
+
+def worktrees(repo: Repo) -> list[Listed]:
+    """Every worktree that git knows, the main one first, whether or not its folder exists."""
+    listing = os.fsdecode(repo.shared.raw("worktree", "list", "--porcelain", "-z"))
+    blocks = (dict(line.partition(" ")[::2] for line in block.split("\0")) for block in listing.split("\0\0"))
+    return [Listed(Path(b["worktree"]), b.get("branch"), "bare" in b) for b in blocks if "worktree" in b]
+
+
+def _pathspecs(paths: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+class Checkout:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.git = Git(path, "--literal-pathspecs", "-c", "submodule.recurse=false")
+
+    @classmethod
+    def of_branch(cls, repo: Repo, branch: str) -> "Checkout | None":
+        found = (listed.path for listed in worktrees(repo) if listed.branch == branch)
+        return next((cls(path) for path in found if (path / ".git").exists()), None)
+
+    @classmethod
+    def add(cls, repo: Repo, path: Path, branch: str) -> "Checkout":
+        """Make a worktree for `branch`. It appears whole or not at all, whenever we are killed."""
+        from gitralph.git.scratch import remove
+
+        draft = path.with_name(f"{path.name}.new")
+        known = {listed.path for listed in worktrees(repo)}
+        for stale in (draft, path):
+            if stale == draft or not path.exists():
+                remove(stale)
+                if stale in known:
+                    repo.shared("worktree", "remove", "--force", "--force", str(stale))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        short = branch.removeprefix("refs/heads/")
+        repo.git(
+            "-c", "core.hooksPath=/dev/null", "-c", "checkout.workers=0", "worktree", "add", str(draft), short
+        )
+        repo.shared("worktree", "move", str(draft), str(path))
+        return cls(path)
+
+    def branch(self) -> str | None:
+        return self.git.maybe("symbolic-ref", "-q", "HEAD")
+
+    def head(self) -> str | None:
+        return self.git.maybe("rev-parse", "-q", "--verify", "HEAD")
+
+    def edits(self) -> list[str]:
+        """Paths that are changed, staged or untracked."""
+        status = (
+            "--no-optional-locks",
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "--untracked-files=all",
+        )
+        return [line[3:] for line in self.git.fields(*status)]
+
+    def overlaps(self, changes: Iterable[Change]) -> list[str]:
+        """The paths among `changes` that hold something uncommitted, ignored files included."""
+        edits = set(self.edits())
+        in_the_way = (
+            path
+            for path, old, _ in changes
+            if path in edits
+            or (not old and os.path.lexists(self.path / path) and not (self.path / path).is_dir())
+        )
+        return sorted(in_the_way)
+
+    def carry(self, old: str, new: str) -> bool:
+        """Bring index and files from `old` to `new`, keeping edits. False, and untouched, if one is in the way."""
+        if not self.git.attempt("read-tree", "-m", "-u", old, new).returncode:
+            return True
+        self.git.attempt("update-index", "-q", "--refresh")  # a file that was only touched looks edited
+        return not self.git.attempt("read-tree", "-m", "-u", old, new).returncode
+
+    def detach(self, commit: str) -> None:
+        self.git("update-ref", "--no-deref", "-m", "git ralph: keep edits", "HEAD", commit)
+
+    def attach(self, branch: str) -> bool:
+        switch = ("-c", "core.hooksPath=/dev/null", "switch", "-q", branch.removeprefix("refs/heads/"))
+        return self.git.maybe(*switch) is not None
+
+    def staged(self, paths: Iterable[str]) -> dict[str, Entry | None]:
+        entries: dict[str, Entry | None] = dict.fromkeys(paths)
+        for line in self.git.fields("ls-files", "-z", "--stage", "--", *entries) if entries else ():
+            facts, _, path = line.partition("\t")
+            mode, oid, _ = facts.split()
+            entries[path] = Entry(oid, int(mode, 8))
+        return entries
+
+    def stage(self, entries: Mapping[str, Entry | None]) -> None:
+        """Set index entries and leave the files alone."""
+        lines = [
+            f"{entry.mode:o} {entry.oid}\t{path}" if entry else f"0 {'0' * 40}\t{path}"
+            for path, entry in entries.items()
+        ]
+        if lines:
+            self.git("update-index", "-z", "--index-info", stdin=_pathspecs(lines))
+
+    def fast_forward(self, commit: str, leave: Mapping[str, Entry | None]) -> None:
+        """Move to `commit`. The files in `leave`, given with their entries there, are not read or written."""
+        before = self.staged(leave)
+        self.stage(leave)  # git passes over a path whose index entry is already the new one
+        options = (
+            "--ff-only",
+            "--no-squash",
+            "--no-autostash",
+            "--no-overwrite-ignore",
+            "--no-verify-signatures",
+        )
+        try:
+            self.git("merge", "-q", *options, commit)
+        except GitError:
+            self.stage(before)
+            raise
+
+    def remove(self, repo: Repo) -> None:
+        repo.shared("worktree", "remove", "--force", str(self.path))

@@ -1,0 +1,58 @@
+"""A person's commit that claims a task gets the same checks as any iteration before it counts."""
+
+import re
+
+from gitralph.gates import Submission
+from gitralph.runner.checking import check
+from gitralph.runner.context import Context
+from gitralph.runner.events import Began, Ending
+from gitralph.runner.ledger import Ledger
+from gitralph.session.history import Unchecked
+from gitralph.session.records import Flag, Record
+from gitralph.text import head, one_line
+from gitralph.workflow.briefing import brief
+
+
+def adopt(context: Context, ledger: Ledger, claim: Unchecked) -> Ending | None:
+    """Record the verdict on the commit, which stays on the branch either way."""
+    standing, commit = ledger.standing, claim.commit
+    task = standing.task(claim.task)
+    step = standing.workflow.tasks_step
+    assert step
+    # The body of a person's message stands in for the agent's reason.
+    body = re.sub(r"(?m)^([\w-]+-[\w-]+: |> ).*$", "", commit.message.partition("\n")[2]).strip()
+    record = Record(
+        number=0,
+        step=step.name,
+        result="passed",
+        task=task.id,
+        title=one_line(task.title, 300),
+        commit=commit.oid,
+        by_hand=True,
+        summary=one_line(commit.subject),
+        reason=claim.original.reason if claim.original else head(body, 4000),
+    )
+    ledger.begin(record, commit.oid)
+    context.emit(
+        Began(record.number, 1, step.name, task.id, f"your commit {commit.oid[:7]}", 1, record.started)
+    )
+    change = Submission(
+        parent=standing.history.parent_tree(commit),
+        tree=commit.tree,
+        head=commit.parents[0] if commit.parents else commit.oid,
+        base_tree=standing.base_tree(),
+        gates=standing.session.state.gates,
+        task=task,
+        reason=record.reason,
+        message=commit.message,
+        owed=standing.progress.owed,
+    )
+    with context.pool.borrow(standing.overlay()) as workspace:
+        outcome = check(context, record, brief(standing, step, task), workspace, change)
+    if record.tampered and not record.flags:
+        record.flags = [Flag(path=".", what=one_line(record.feedback))]
+    standing.refresh()
+    if record.result == "interrupted":  # no verdict: leave the commit to be checked again
+        record.by_hand = False
+    ledger.land(outcome, "")
+    return outcome.halts

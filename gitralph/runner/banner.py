@@ -1,0 +1,68 @@
+"""What a run will do, said before it spends anything."""
+
+from gitralph.git.checkout import Checkout
+from gitralph.runner.context import Context
+from gitralph.runner.events import Opened
+from gitralph.runner.loop import iteration_limit
+from gitralph.session.records import Gate, State
+from gitralph.tasks import TaskList
+from gitralph.text import count, dollars, duration
+from gitralph.workflow.standing import Standing
+
+
+def opened(context: Context, standing: Standing) -> Opened:
+    progress, state = standing.progress, standing.session.state
+    task_list = standing.plan.tasks if standing.plan else None
+    facts = describe(context, state, state.gates, task_list, len(progress.open))
+    edits = [path for path in Checkout(context.repo.root).edits() if path != state.task_file]
+    if edits and not state.iterations:
+        facts.append(
+            (
+                "note",
+                f"{count(len(edits), 'uncommitted file')} in your checkout stay there, unseen by the agent",
+            )
+        )
+    return Opened(
+        state.name, facts, len(progress.ticked), len(progress.ticked) + len(progress.open), state.spend
+    )
+
+
+def describe(
+    context: Context, state: State, gates: list[Gate], task_list: TaskList | None, still_open: int
+) -> list[tuple[str, str]]:
+    settings, workflow = context.settings, context.workflow
+    base = (state.base or "a detached HEAD").removeprefix("refs/heads/")
+    facts = [("branch", f"{context.address.short_branch}, from {base}; finish: {settings.finish}")]
+    if len(workflow.steps) > 1:
+        first = workflow.index(state.options.first or workflow.steps[0].name)
+        last = workflow.index(state.options.stop_after or workflow.steps[-1].name)
+        steps = [
+            step.name for step in workflow.steps[first : last + 1] if step.name not in state.options.skip
+        ]
+        facts.append(("workflow", f"{state.workflow}: {', '.join(steps)}"))
+    if task_list:
+        facts.append(
+            ("tasks", f"{count(len(task_list.tasks), 'task')} in {task_list.name}, {still_open} open")
+        )
+    facts.append(("engine", context.agents.describe()))
+    facts += [("gate", f"{gate.command} ({gate.source})".removesuffix(" ()")) for gate in gates]
+    if not any(gate.kind == "test" for gate in gates):
+        facts.append(
+            (
+                "gate",
+                "no tests (--no-tests)" if settings.no_tests else "no tests yet; the first found is pinned",
+            )
+        )
+    facts.append(("sandbox", context.agents.confinement()))
+    limits = [
+        count(iteration_limit(settings, len(task_list.tasks) if task_list else 0), "iteration"),
+        f"{count(settings.max_attempts, 'attempt')} a task",
+        f"{duration(settings.timeout)} a turn",
+        f"{duration(settings.max_time)} in all" if settings.max_time else "",
+        dollars(settings.max_cost) if settings.max_cost else "no cost cap",
+        count(settings.jobs, "job") if settings.jobs > 1 else "",
+    ]
+    facts.append(("limits", ", ".join(filter(None, limits))))
+    if warning := context.agents.billing_warning():
+        facts.append(("billing", warning))
+    return facts

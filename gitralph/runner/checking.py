@@ -1,0 +1,72 @@
+"""Checking one change: the gates and cross-checks, then the referee where they cannot tell."""
+
+from dataclasses import replace
+
+from gitralph.gates import Submission
+from gitralph.git.workspace import Workspace
+from gitralph.runner.context import Context
+from gitralph.runner.events import Activity
+from gitralph.runner.job import Outcome
+from gitralph.runner.result import Malformed, read_result
+from gitralph.runner.turn import ask_agent, ended_early
+from gitralph.session.records import Record
+from gitralph.tasks import Task
+from gitralph.text import head
+from gitralph.workflow.briefing import REFEREE_STEP, Briefing
+
+_DIFF_LIMIT = 30_000
+
+
+def check(
+    context: Context, record: Record, briefing: Briefing, workspace: Workspace, change: Submission
+) -> Outcome:
+    """Fill in `record`, which the caller gives up, with what the checks say."""
+
+    def on_gate(name: str) -> None:
+        context.emit(Activity(record.number, "gate", name))
+
+    with context.turnstile.together():
+        judged = context.checker.judge(workspace, change, on_gate=on_gate, alone=context.turnstile.alone)
+    record.gates, record.flags, record.tampered = judged.runs, judged.flags, judged.tampered
+    record.notices = [*record.notices, *judged.notices]
+    outcome = Outcome(record, judged.tree)
+    if judged.grade == "failed":
+        return outcome.refuse(judged.feedback)
+    record.owes, record.repays, outcome.gates = judged.owes, judged.repays, list(judged.gates)
+    if judged.grade != "referee":
+        record.proof = judged.grade
+        return outcome
+    diff = head(context.repo.diff(change.parent, judged.tree, options=("--stat", "--patch")), _DIFF_LIMIT)
+    asked = Briefing(
+        step=REFEREE_STEP,
+        values=briefing.values,
+        base=briefing.base,
+        task=change.task or Task("finding", change.asked, change.asked, 0),
+        diff=diff,
+        reason=change.reason,
+        feedback=judged.feedback,
+    )
+    return _referee(context, asked, workspace, replace(change, tree=judged.tree), outcome)
+
+
+def _referee(
+    context: Context, asked: Briefing, workspace: Workspace, change: Submission, outcome: Outcome
+) -> Outcome:
+    record = outcome.record
+    context.emit(Activity(record.number, "gate", "referee"))
+    site = context.checker.enter(workspace, change.tree, change.head)
+    turn = ask_agent(context, record, asked, workspace.path, site, None)
+    if ended_early(outcome, turn):
+        record.feedback = f"The referee did not finish: {record.feedback}"
+        return outcome
+    try:
+        result = read_result(workspace.path, context.secrets)
+    except Malformed as fault:
+        return outcome.refuse(f"The referee gave no verdict. {fault}")
+    verdict = result.verdict.upper()
+    if verdict == "ACCEPT" and result.status == "done":
+        record.proof = "unproved"
+        record.notices.append(f"The referee accepted it. {result.summary}".strip())
+        return outcome
+    said = "rejected the change" if verdict == "REJECT" else "gave no verdict"
+    return outcome.refuse(f"The referee {said}. {result.summary or result.reason}".strip())

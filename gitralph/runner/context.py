@@ -1,0 +1,67 @@
+"""What the parts of one run share."""
+
+import threading
+from functools import cached_property
+from pathlib import Path
+
+from gitralph.config import Settings
+from gitralph.engines import Agents
+from gitralph.gates import Checker
+from gitralph.process import Sandbox, Secrets, Supervision, bubblewrap_works
+from gitralph.runner.events import Emit
+from gitralph.runner.pool import Pool, Turnstile
+from gitralph.session.address import Address
+from gitralph.workflow.definition import Workflow
+from gitralph.workflow.templates import Prompts
+
+
+def owner(address: Address) -> str:
+    """Marks a session's processes, so that the next start can end those that a crash left."""
+    return f"{address.repo.common_dir}:{address.name}"
+
+
+class Context:
+    """Safe to use from workers, the pool aside. It exists before a new session has any ref."""
+
+    def __init__(
+        self,
+        address: Address,
+        settings: Settings,
+        workflow: Workflow,
+        declared_gates: tuple[str, ...],
+        emit: Emit,
+        cancel: threading.Event,
+    ) -> None:
+        self.address = address
+        self.repo = address.repo
+        self.settings = settings
+        self.workflow = workflow
+        self.emit = emit
+        self.cancel = cancel
+        self.held_until = 0.0  # a provider's limit holds the agents until then
+        self.secrets = Secrets.from_env()
+        self.prompts = Prompts(self.repo.root)
+        self.pool = Pool(address)
+        self.turnstile = Turnstile()
+        self.confined = settings.sandbox and bubblewrap_works()
+        self.supervision = Supervision(owner(address), cancel, self._sandbox() if self.confined else None)
+        self.checker = Checker(
+            self.repo,
+            settings,
+            checkout=self.repo.root,
+            folder=address.folder,
+            supervision=self.supervision,
+            declared=declared_gates,
+        )
+
+    def _sandbox(self) -> Sandbox:
+        extra = (self.repo.root / Path(path).expanduser() for path in self.settings.sandbox_writable)
+        return Sandbox(writable=tuple(extra), readable=(self.repo.root, self.repo.common_dir))
+
+    @cached_property
+    def agents(self) -> Agents:
+        """Made on first use: merging needs no engine."""
+        steps = {step.name: step for step in self.workflow.steps}
+        plain = {step.character: step.name for step in self.workflow.steps}
+        own = {plain.get(name, name): choice for name, choice in self.settings.steps.items()}
+        return Agents(self.settings.model_copy(update={"steps": own}), confined=self.confined, steps=steps)

@@ -1,0 +1,82 @@
+"""Taking the user's task file and its spec folder into a session, committed or not."""
+
+from pathlib import Path, PurePosixPath
+
+from gitralph import tasks
+from gitralph.git import Repo
+from gitralph.session.store import Draft
+from gitralph.workflow import plans
+from gitralph.workflow.plans import Plan
+from gitralph.workflow.standing import Standing
+
+_CARRIED_FILES = 200
+_CARRIED_BYTES = 1_000_000
+
+
+def stored_path(repo: Repo, file: Path) -> str:
+    """From the checkout's root; absolute for a file outside it."""
+    file = file.resolve()
+    return (file.relative_to(repo.root) if file.is_relative_to(repo.root) else file).as_posix()
+
+
+def spec_folder(task_file: str) -> str | None:
+    """The folder of documents that a task file belongs to, where the layout says that there is one."""
+    path = PurePosixPath(task_file)
+    inside = not path.is_absolute() and len(path.parts) > 1
+    return str(path.parent) if inside and path.name.lower() == "tasks.md" else None
+
+
+def take_in(standing: Standing, draft: Draft) -> None:
+    """Add to `draft` what changed in the user's files since the session last looked."""
+    task_file = draft.state.task_file
+    folder = draft.state.options.variables.get("folder") or (task_file and spec_folder(task_file))
+    if folder:
+        _carry(standing, draft, folder)
+    if task_file and (standing.repo.root / task_file).is_file():
+        _take_tasks(standing, draft, task_file)
+
+
+def _take_tasks(standing: Standing, draft: Draft, task_file: str) -> None:
+    session = standing.session
+    now, before = (
+        session.secrets.scrub(tasks.load(standing.repo.root / task_file)),
+        session.read(plans.SOURCE),
+    )
+    if now == before:
+        return
+    path = None if Path(task_file).is_absolute() else task_file
+    old = (
+        standing.plan
+        if standing.plan and standing.plan.path == path
+        else plans.load(session, plans.USERS_FILE)
+    )
+    if old and before is not None and old.tasks.data != before:
+        plans.read(
+            now, task_file, standing.settings
+        )  # so that a fault is reported at its line in the user's file
+        data = tasks.merge(before, old.tasks.data, now, task_file, unit=old.tasks.unit)
+    else:
+        data = now
+    task_list = plans.successor(session, old.tasks if old else None, data, task_file)
+    draft.files |= {
+        **Plan(old.origin if old else plans.USERS_FILE, path, task_list).files(),
+        plans.SOURCE: now,
+    }
+
+
+def _carry(standing: Standing, draft: Draft, folder: str) -> None:
+    repo, objects = standing.repo, standing.repo.objects
+    start = objects.tree_of(draft.state.start)
+    files = (
+        file for file in sorted((repo.root / folder).rglob("*")) if file.is_file() and not file.is_symlink()
+    )
+    documents = [
+        file for file in files if not file.name.startswith(".env") and file.stat().st_size <= _CARRIED_BYTES
+    ]
+    for file in documents[:_CARRIED_FILES]:
+        path = file.relative_to(repo.root).as_posix()
+        committed = objects.entry(start, path)
+        # Once the branch has its own version, the two are merged at the finish.
+        if path != draft.state.task_file and objects.entry(standing.tree, path) == committed:
+            entry = repo.store_file(path, standing.session.secrets.scrub(file.read_bytes()))
+            draft.files[f"carried/{path}"] = None if committed and committed.oid == entry.oid else entry

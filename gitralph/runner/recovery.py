@@ -1,0 +1,53 @@
+"""Completing what a killed runner left half done. The caller holds the session's lock."""
+
+from gitralph.git.workspace import Workspace
+from gitralph.runner.context import Context
+from gitralph.runner.job import Outcome
+from gitralph.runner.ledger import Ledger
+from gitralph.runner.pool import claim_file, slots_folder
+from gitralph.runner.turn import capture
+from gitralph.session.records import Record, Started
+
+
+def recover(context: Context, ledger: Ledger) -> None:
+    standing, objects = ledger.standing, context.repo.objects
+    running = dict(standing.session.state.running)
+    recorded = [record for number in running if (record := standing.session.record(number))]
+    for record in recorded:
+        if not record.by_hand and objects.commit(record.commit).parents[:1] == (standing.tip,):
+            ledger.advance(standing.tip, record.commit)
+        ledger.close(record)
+        del running[record.number]
+    _salvage(context, ledger, running)
+    for number, started in running.items():
+        record = Record(
+            number=number,
+            step=started.step,
+            result="interrupted",
+            task=started.task,
+            title=started.title,
+            attempt=started.attempt,
+            started=started.time,
+            feedback="The runner ended before this iteration did.",
+        )
+        ledger.land(Outcome(record, standing.tree), "")
+    ledger.write_notes()
+    ledger.restore_notes()
+
+
+def _salvage(context: Context, ledger: Ledger, running: dict[int, Started]) -> None:
+    """Keep the files of turns that were under way."""
+    objects, plan = context.repo.objects, ledger.standing.plan
+    for claim in slots_folder(context.address).glob(claim_file(slots_folder(context.address) / "*").name):
+        number = int(claim.read_text() or 0)
+        folder = claim.with_suffix("")
+        if number in running and (folder / ".git").is_dir():
+            # A candidate that never landed may have been collected since.
+            start = running[number].parent if running[number].parent in objects else ledger.standing.tip
+            workspace = Workspace(context.repo, folder)
+            workspace.tree, workspace.overlay = objects.tree_of(start), ledger.standing.overlay()
+            tree = capture(context, workspace, workspace.tree)[0]
+            if plan and plan.path and running[number].task:
+                tree = objects.edit(tree, {plan.path: objects.entry(workspace.tree, plan.path)})
+            ledger.keep(number, start, tree)
+        claim.unlink()

@@ -1,0 +1,164 @@
+"""One agent turn: from a briefing to files and a result. Runs in a worker."""
+
+import re
+from functools import partial
+from pathlib import Path
+
+from gitralph import engines
+from gitralph.errors import ExitCode
+from gitralph.gates import Site
+from gitralph.git.workspace import Workspace
+from gitralph.resources import IO_FOLDER
+from gitralph.runner import steps
+from gitralph.runner.context import Context
+from gitralph.runner.events import Activity, Ending, Notice, Spent, Suggestion, Waiting
+from gitralph.runner.job import Job, Outcome
+from gitralph.runner.pool import claim_file
+from gitralph.runner.result import Malformed, read_result
+from gitralph.session.records import Record, Spend
+from gitralph.text import one_line, printable, tail
+from gitralph.workflow.briefing import RESULT_FILE, Briefing
+
+_MARKER = re.compile(rb"^(<{7}|>{7}) [0-9a-f]{40}", re.MULTILINE)
+_SCAN_LIMIT = 20_000_000
+
+
+def take_turn(context: Context, job: Job, workspace: Workspace, budget: float | None) -> Outcome:
+    """An outcome that is `passed` here has yet to be checked."""
+    objects, record = context.repo.objects, job.record
+    site = context.checker.enter(workspace, job.seed, job.start)
+    claim_file(workspace.path).write_text(str(record.number))
+    if job.supplied is None:
+        turn = ask_agent(context, record, job.briefing, workspace.path, site, budget)
+    else:
+        _put(workspace.path, {job.briefing.outputs[0].path: job.supplied})
+        turn, record.notices = engines.Turn("finished"), ["Supplied with --use."]
+    tree, leaked = capture(context, workspace, job.start_tree)
+    tree = objects.edit(tree, {path: objects.entry(job.start_tree, path) for path in job.protected})
+    outcome = Outcome(record, steps.permitted(context.repo, job, tree))
+    if ended_early(outcome, turn):
+        return outcome
+    try:
+        result = read_result(workspace.path, context.secrets)
+        # A built-in engine's last message is prose; a command's is whatever it printed.
+        record.summary = result.summary or (
+            "" if context.settings.agent_cmd else printable(tail(turn.text, 1000))
+        )
+        record.reason, record.learnings = result.reason, result.learnings
+        if leaked:
+            raise Malformed(
+                f"Your change held a secret from the environment ({leaked}), now blanked out. Read it at run time."
+            )
+        if result.status != "done":
+            record.result = result.status if job.task else "blocked"
+            if record.result == "blocked":
+                record.question = result.question or result.reason or record.summary
+            return outcome
+        if job.seed != job.start_tree:
+            _require_resolved(context, job.start_tree, outcome.tree)
+        if not job.task:
+            steps.collect(context, job, workspace.path, result, outcome)
+    except Malformed as fault:
+        outcome.refuse(str(fault))
+    return outcome
+
+
+def ask_agent(
+    context: Context, record: Record, briefing: Briefing, folder: Path, site: Site, budget: float | None
+) -> engines.Turn:
+    """Run one fresh agent process, and add what it spent to the record."""
+    step, task = briefing.step, briefing.task
+    (folder / IO_FOLDER).mkdir(exist_ok=True)
+    for output in briefing.outputs:
+        (folder / output.path).parent.mkdir(parents=True, exist_ok=True)
+    _put(folder, briefing.files)
+    contract = {
+        "RALPH_SESSION": context.address.name,
+        "RALPH_STEP": step.name,
+        "RALPH_ITERATION": str(record.number),
+        "RALPH_ATTEMPT": str(record.attempt),
+        "RALPH_TASK": task.id if task else "",
+        "RALPH_TASK_TITLE": printable(task.title[:4000]) if task else "",
+        "RALPH_OUTPUTS": "\n".join(output.path for output in briefing.outputs),
+        "RALPH_VERDICTS": ",".join(step.verdicts),
+        "RALPH_RESULT": str(folder / RESULT_FILE),
+    }
+    prompt = briefing.render(context.prompts)
+    log = context.address.transcript(record.number)
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("a", encoding="utf-8", errors="replace") as file:
+        file.write(f"--- prompt for {step.name} ---\n{prompt}--- output ---\n")
+    writes_project = step.kind == "tasks" or step.writes or any(step.outputs.values())
+    request = engines.Request(
+        prompt, folder, {**site.env, **contract}, step.name, step, not writes_project, log, budget
+    )
+    turn = context.agents.run(request, site.supervision, partial(_relay, context, record.number))
+    record.engine = record.engine or " ".join(filter(None, (turn.engine, turn.model)))
+    record.spend += Spend(
+        turns=1,
+        seconds=turn.seconds,
+        input_tokens=turn.input_tokens,
+        cached_tokens=turn.cached_tokens,
+        output_tokens=turn.output_tokens,
+        cost_usd=turn.cost_usd,
+    )
+    record.notices = [*record.notices, *(f"The engine denied: {one_line(text)}" for text in turn.denied[:5])]
+    return turn
+
+
+def _put(folder: Path, files: dict[str, bytes]) -> None:
+    for path, data in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(data)
+
+
+def ended_early(outcome: Outcome, turn: engines.Turn) -> bool:
+    """Say so in the outcome if the turn did not finish. Only a failure or a timeout is an attempt."""
+    if turn.outcome == "finished":
+        return False
+    outcome.refuse(turn.detail, "failed" if turn.outcome in ("failed", "timeout") else "interrupted")
+    if turn.outcome == "unavailable":
+        code = ExitCode.CANNOT_RUN if turn.fatal else ExitCode.WORK_REMAINS
+        outcome.halts = Ending(code, turn.detail, [turn.hint], [Suggestion("git ralph start", "go on")])
+    return True
+
+
+def capture(context: Context, workspace: Workspace, parent: str) -> tuple[str, str]:
+    """Snapshot the files, blanking any secret before git stores it. Returns the tree and what leaked."""
+    secrets, leaks = context.secrets, []
+
+    def blank(path: str) -> None:
+        file = workspace.path / path
+        if file.is_symlink() or not file.is_file() or file.stat().st_size > _SCAN_LIMIT:
+            return
+        if names := secrets.names_in(data := file.read_bytes()):
+            known = secrets.names_in(context.repo.objects.read(parent, path) or b"")
+            if new := set(names) - set(known):
+                leaks.append(f"{min(new)} in {path}")
+                file.unlink()  # it may be read-only, or a hard link
+                file.write_bytes(secrets.scrub(data))
+
+    return workspace.snapshot(blank), ", ".join(leaks[:5])
+
+
+def _require_resolved(context: Context, parent: str, tree: str) -> None:
+    objects = context.repo.objects
+    for path, _, new in objects.changes(parent, tree):
+        if new and new.is_file and _MARKER.search(objects.blob(new.oid)):
+            raise Malformed(f"{path} still holds conflict markers. Resolve them, keeping both sides' work.")
+
+
+def _relay(context: Context, number: int, event: engines.AgentEvent) -> None:
+    redact = context.secrets.redact
+    match event:
+        case engines.Text(text):
+            context.emit(Activity(number, "text", redact(text)))
+        case engines.ToolUse(name, detail):
+            context.emit(Activity(number, "tool", redact(f"{name} {detail}")))
+        case engines.Cost(usd):
+            context.emit(Spent(number, usd))
+        case engines.Waiting(until, why):
+            context.held_until = until
+            context.emit(Waiting(number, until, redact(why)))
+        case engines.Switched(to):
+            context.emit(Notice(f"Iteration {number} goes on with {to}."))

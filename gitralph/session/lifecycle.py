@@ -1,0 +1,62 @@
+"""Closing a session, and removing what it leaves behind."""
+
+from contextlib import suppress
+
+from gitralph.errors import RalphError
+from gitralph.git import Update
+from gitralph.git.checkout import Checkout
+from gitralph.git.scratch import remove
+from gitralph.session import worktree
+from gitralph.session.address import Address
+from gitralph.session.store import Draft, Session
+
+
+def require_open(session: Session) -> None:
+    if (status := session.refresh().state.status) != "open":
+        hint = "Add tasks to your task file and run `git ralph start` for a new one."
+        raise RalphError(f"Session {session.name} is closed: it was {status}.", hint)
+
+
+def set_base(session: Session, branch: str) -> None:
+    ref = f"refs/heads/{branch}"
+    if not session.repo.refs.get(ref) or ref == session.address.branch:
+        raise RalphError(f"There is no branch {branch!r} to merge into.", "See `git branch`.")
+
+    def change(draft: Draft) -> None:
+        draft.state.base = ref
+
+    session.write(f"Take {branch} as the base", change)
+
+
+def cancel(session: Session) -> None:
+    def close(draft: Draft) -> None:
+        draft.state.status = "cancelled"
+
+    require_open(session)
+    session.write("Cancel the session", close)
+
+
+def remove_folders(address: Address) -> bool:
+    """Remove worktrees and transcripts. False if a person's work keeps the branch's worktree there."""
+    gone = worktree.remove(address)
+    for child in address.folder.iterdir() if address.folder.exists() else ():
+        if gone or child.name not in ("worktree", "checkout"):
+            remove(child)
+    for folder in (address.folder, address.folder.parent):
+        with suppress(OSError):
+            folder.rmdir()
+    return gone
+
+
+def erase(address: Address) -> None:
+    """Remove the session altogether, its refs included."""
+    refs = address.repo.refs
+    if not remove_folders(address) or Checkout.of_branch(address.repo, address.branch):
+        hint = f"Commit or drop the edits in {address.worktree}, or leave the branch, then try again."
+        raise RalphError(f"{address.short_branch} is still in use.", hint)
+    others = refs.under(address.branch, address.namespace)
+    state = others.pop(address.state_ref, None)
+    refs.update(*(Update(ref, None, oid) for ref, oid in others.items()))
+    refs.update(
+        Update(address.state_ref, None, state)
+    )  # last, so that a crash leaves something to clean again

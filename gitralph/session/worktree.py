@@ -1,0 +1,104 @@
+"""The branch and its own worktree, which is for people. Their edits there are never discarded."""
+
+from pathlib import Path
+
+from gitralph.errors import RalphError
+from gitralph.git import RefMoved, Repo, Update
+from gitralph.git.checkout import Checkout, worktrees
+from gitralph.resources import user_state_folder
+from gitralph.session.address import Address
+from gitralph.session.lock import branch_lock, remove_stale
+
+
+def users_repo(repo: Repo) -> Repo:
+    """`repo` as seen from the user's checkout, when a command was run in a session's worktree."""
+    ours = user_state_folder().resolve()
+    if not repo.root.is_relative_to(ours):
+        return repo
+    remembered = repo.root.with_name("checkout")
+    places = [Path(remembered.read_text(encoding="utf-8"))] if remembered.exists() else []
+    places += [listed.path for listed in worktrees(repo) if not listed.bare]
+    found = next((path for path in places if path.is_dir() and not path.is_relative_to(ours)), None)
+    return Repo.discover(found) if found else repo
+
+
+def ensure(address: Address) -> Path:
+    """The worktree of the session's branch; made, or put back on the branch, if need be."""
+    repo, path = address.repo, address.worktree
+    address.folder.mkdir(parents=True, exist_ok=True)
+    path.with_name("checkout").write_text(str(repo.root), encoding="utf-8")
+    found = Checkout.of_branch(repo, address.branch)
+    if found and found.path != path.with_name(f"{path.name}.new"):
+        return found.path
+    if not path.exists():
+        return Checkout.add(repo, path, address.branch).path
+    if is_disposable(address):
+        Checkout(path).attach(address.branch)
+    return path
+
+
+def is_disposable(address: Address) -> bool:
+    """Whether the worktree holds no edit, and no commit that only it knows."""
+    checkout = Checkout(address.worktree)
+    head = checkout.head()
+    if head is None:  # its repository was moved or made anew: we cannot tell, so it stays
+        return False
+    known = checkout.branch() or checkout.git("for-each-ref", "--count=1", "--contains", head)
+    return bool(known) and not checkout.edits()
+
+
+def remove(address: Address) -> bool:
+    """Remove the worktree unless it holds a person's work. Returns whether it is gone."""
+    repo, path = address.repo, address.worktree
+    if path.exists() and not is_disposable(address):
+        return False
+    if any(listed.path == path for listed in worktrees(repo)):
+        Checkout(path).remove(repo)
+    return not path.exists()
+
+
+def clear_stale_locks(address: Address) -> None:
+    if not (address.worktree / ".git").exists():
+        return
+    git_dir = Checkout(address.worktree).git.maybe("rev-parse", "--absolute-git-dir")
+    if locks := list(Path(git_dir).glob("*.lock")) if git_dir else []:
+        import psutil
+
+        # `git commit` holds the index for as long as its editor is open.
+        running = (process.info for process in psutil.process_iter(["name", "cwd"]))
+        if not any(info["name"] == "git" and info["cwd"] == str(address.worktree) for info in running):
+            remove_stale(locks)
+
+
+def move_branch(address: Address, old: str, new: str, *, insist: bool = True) -> str | None:
+    """Move the branch, and its worktree first, as a fast-forward does.
+
+    Where a person's edit is in the way, the worktree is left as it is, on a detached HEAD, and a notice
+    is returned; without `insist`, nothing moves.
+    """
+    with branch_lock(address):
+        if address.repo.refs.get(address.branch) != old:
+            raise RefMoved(address.branch)
+        return _move(address, old, new, insist)
+
+
+def _move(address: Address, old: str, new: str, insist: bool) -> str | None:
+    repo, notice = address.repo, None
+    same_files = repo.objects.tree_of(old) == repo.objects.tree_of(new)
+    checkout = None if same_files else Checkout.of_branch(repo, address.branch)
+    if checkout and not checkout.carry(old, new):
+        if not insist:
+            hint = "Commit or stash them there, then run this again."
+            raise RalphError(f"Uncommitted edits in {checkout.path} would be overwritten.", hint)
+        checkout.detach(old)
+        notice = (
+            f"Your uncommitted edits in {checkout.path} overlap new work, so that worktree stays as it is, "
+            f"on a detached HEAD. Rejoin the branch there with `git switch --merge {address.short_branch}`."
+        )
+    try:
+        repo.refs.update(Update(address.branch, new, old))
+    except RefMoved:
+        if checkout and not notice:
+            checkout.carry(new, old)
+        raise
+    return notice

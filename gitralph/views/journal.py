@@ -1,0 +1,53 @@
+"""A run's events in a local file, for `watch` and `--detach` to follow."""
+
+import dataclasses
+import json
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from gitralph.runner.events import Activity, Event
+from gitralph.session.address import Address
+
+_TEXT_INTERVAL = 0.2  # an agent may print gigabytes
+
+
+def journal_file(address: Address) -> Path:
+    return address.local_file("events")
+
+
+class Journal:
+    """Begins a new file at its first event, by when this process is the session's one runner."""
+
+    def __init__(self, address: Address) -> None:
+        self._path = journal_file(address)
+        self._lock = threading.Lock()
+        self._begun = False
+        self._next_text = 0.0
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, Activity) and event.what == "text":
+            if time.monotonic() < self._next_text:
+                return
+            self._next_text = time.monotonic() + _TEXT_INTERVAL
+            event = dataclasses.replace(event, text=event.text[:500])
+        line = json.dumps(vars(event), default=vars)
+        with self._lock, suppress(OSError):  # a view never ends a run
+            if not self._begun:
+                self._path.unlink(missing_ok=True)
+                self._begun = True
+            with self._path.open("a") as file:
+                file.write(line + "\n")
+
+
+def read(address: Address, offset: int = 0) -> Iterator[tuple[Event, int]]:
+    """Each whole event from byte `offset` on, with the offset after it."""
+    adapter: TypeAdapter[Event] = TypeAdapter(Event)
+    with suppress(FileNotFoundError), journal_file(address).open("rb") as file:
+        file.seek(offset)
+        while (line := file.readline()).endswith(b"\n"):
+            yield adapter.validate_json(line), file.tell()

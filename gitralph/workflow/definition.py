@@ -1,0 +1,166 @@
+"""What a workflow file says, checked before anything runs."""
+
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, PrivateAttr
+
+from gitralph.config import ModelChoice, Strict, parse_toml, validate
+from gitralph.errors import RalphError
+from gitralph.resources import PROJECT_FOLDER, TEMPLATES
+
+END, NEXT, ESCALATE = "end", "next", "escalate"
+# The runner's own turns, which no workflow defines.
+REFEREE, REPAIR = "referee", "repair"
+_RESERVED = {END, NEXT, ESCALATE, REFEREE, REPAIR}
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
+
+
+class Route(Strict):
+    """Where a verdict leads. After `max` times it leads to `exhausted` instead."""
+
+    means: str = ""
+    to: str = NEXT
+    max: int | None = Field(default=None, ge=0)
+    exhausted: str = ESCALATE
+    tasks: bool = False  # the turn's findings join the task list
+
+
+class Step(ModelChoice):
+    name: Name
+    kind: Literal["write", "decide", "refine", "tasks"]
+    character: Name | None = None
+    voice: str = ""
+    prompt: Name | None = None
+    when: str | None = None
+    next: str | None = None
+    inputs: list[Name] = []
+    outputs: dict[Name, str] = {}  # name -> path in the project, or "" for the state ref
+    plan: Name | None = None  # the output that is the task list
+    writes: list[str] = []  # patterns of further paths that it may change
+    verdicts: dict[Name, Route] = {}
+    max: int = Field(default=30, ge=1)  # turns of a refine step
+    exhausted: str = NEXT  # where a refine step leads when it stops with findings left
+    approve: bool = False
+
+    @property
+    def prompt_name(self) -> str:
+        return self.prompt or ("task" if self.kind == "tasks" else self.name)
+
+
+class Workflow(Strict):
+    description: str = ""
+    variables: dict[str, str] = {}
+    steps: list[Step] = Field(min_length=1)
+    _source: str = PrivateAttr("")
+
+    def get(self, name: str) -> Step | None:
+        return next((step for step in self.steps if name in (step.name, step.character)), None)
+
+    def step(self, name: str) -> Step:
+        if found := self.get(name):
+            return found
+        names = ", ".join(
+            step.name + (f" ({step.character})" if step.character else "") for step in self.steps
+        )
+        raise RalphError(f"This workflow has no step {name!r}.", f"Its steps are {names}.")
+
+    def index(self, name: str) -> int:
+        return len(self.steps) if name == END else self.steps.index(self.step(name))
+
+    def resolve(self, step: Step, target: str = NEXT) -> str:
+        """The name of the step that `target` means when leaving `step`, or END or ESCALATE."""
+        if target == NEXT:
+            later = self.steps[self.index(step.name) + 1 :]
+            target = step.next or (later[0].name if later else END)
+        return target if target in (END, ESCALATE) else self.step(target).name
+
+    @property
+    def tasks_step(self) -> Step | None:
+        return next((step for step in self.steps if step.kind == "tasks"), None)
+
+    @property
+    def needs_tasks(self) -> bool:
+        """Whether it works on a task list that none of its steps makes."""
+        makes = (step.plan or any(route.tasks for route in step.verdicts.values()) for step in self.steps)
+        return self.tasks_step is not None and not any(makes)
+
+    def fault(self, step: Step, key: str, problem: str) -> RalphError:
+        return RalphError(
+            f"{self._source}: `steps.{step.name}.{key}`: {problem}.", "Correct it and try again."
+        )
+
+
+def _files(checkout: Path) -> dict[str, Path]:
+    folders = (TEMPLATES / "workflows", checkout / PROJECT_FOLDER / "workflows")
+    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.toml"))}
+
+
+def load(checkout: Path, name: str) -> Workflow:
+    files = _files(checkout)
+    if name not in files:
+        hint = f"Choose one of {', '.join(files)}, or write {PROJECT_FOLDER}/workflows/NAME.toml."
+        raise RalphError(f"There is no workflow named {name!r}.", hint)
+    source = str(files[name])
+    workflow = validate(Workflow, parse_toml(files[name].read_bytes(), source).unwrap(), source)
+    workflow._source = source
+    for step in workflow.steps:
+        for key, problem in _faults(workflow, step):
+            raise workflow.fault(step, key, problem)
+    _require_bounded(workflow)
+    return workflow
+
+
+def _targets(step: Step) -> Iterator[tuple[str, str]]:
+    yield "next", step.next or END
+    yield "exhausted", step.exhausted
+    for verdict, route in step.verdicts.items():
+        yield f"verdicts.{verdict}.to", route.to
+        yield f"verdicts.{verdict}.exhausted", route.exhausted
+
+
+def _faults(workflow: Workflow, step: Step) -> Iterator[tuple[str, str]]:
+    for key, name in (("name", step.name), ("character", step.character)):
+        if name and (name in _RESERVED or workflow.get(name) is not step):
+            yield key, f"the name {name!r} is taken"
+    for key, target in _targets(step):
+        special = (END,) if key == "next" else (END, NEXT, ESCALATE)
+        if target not in special and not workflow.get(target):
+            yield key, f"there is no step {target!r}"
+    if (step.kind == "decide") != bool(step.verdicts):
+        yield "verdicts", "a decide step needs verdicts, and no other kind takes them"
+    if step.kind == "decide" and step.writes:
+        yield "writes", "a step that judges cannot change code"
+    if step.kind == "write" and not step.outputs:
+        yield "outputs", "a write step needs at least one"
+    if step.kind == "refine" and not (step.outputs or step.writes):
+        yield "outputs", "a refine step needs outputs or writes to work on"
+    if step.kind == "tasks" and (step.outputs or step.writes or step.approve):
+        yield "kind", "a tasks step takes no outputs, writes or approve"
+    if step.plan and step.plan not in step.outputs:
+        yield "plan", f"{step.plan!r} is not among its outputs"
+    for name in step.inputs:
+        if not any(name in other.outputs for other in workflow.steps):
+            yield "inputs", f"no step writes {name!r}"
+
+
+def _require_bounded(workflow: Workflow) -> None:
+    """Without the routes that have a bound, no step may lead back to itself."""
+    graph = {}
+    for step in workflow.steps:
+        targets = [route.to if route.max is None else route.exhausted for route in step.verdicts.values()]
+        targets += [NEXT] if step.when or not step.verdicts else []
+        targets += [step.exhausted] if step.kind == "refine" else []
+        graph[step.name] = {workflow.resolve(step, target) for target in targets}
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        cycle = [workflow.step(name) for name in reversed(error.args[1])]
+        blamed = next((step for step in cycle if step.verdicts), cycle[0])
+        problem = (
+            f"the cycle {' -> '.join(step.name for step in cycle)} has no bound; give a verdict on it a `max`"
+        )
+        raise workflow.fault(blamed, "verdicts" if blamed.verdicts else "next", problem) from None

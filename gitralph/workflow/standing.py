@@ -1,0 +1,228 @@
+"""Where a session stands: all that is derived from its state and its branch, kept up to date."""
+
+from collections.abc import Callable
+from pathlib import PurePosixPath
+from typing import Any
+
+from gitralph.config import Settings
+from gitralph.errors import RalphError
+from gitralph.git import Change, Entry
+from gitralph.session.history import History, Unchecked
+from gitralph.session.records import Record, State
+from gitralph.session.store import Session, artifact_path
+from gitralph.tasks import Task
+from gitralph.text import one_line
+from gitralph.workflow import definition, plans
+from gitralph.workflow.definition import Step, Workflow
+from gitralph.workflow.plans import Plan
+from gitralph.workflow.position import Action, Facts, next_action
+from gitralph.workflow.progress import Progress
+
+
+def template_values(
+    workflow: Workflow, state: State, settings: Settings, live: list[Record], exists: Callable[[str], bool]
+) -> dict[str, Any]:
+    """What paths, conditions and prompts may refer to."""
+    verdicts = {step.name: "" for step in workflow.steps if step.verdicts}
+    if verdicts:
+        verdicts |= {record.step: record.verdict for record in live if record.accepted and record.verdict}
+    return {
+        "name": state.name,
+        "goal": state.goal,
+        "quick": settings.quick,
+        "vars": state.options.variables,
+        "verdicts": verdicts,
+        "exists": exists,
+    }
+
+
+class Standing:
+    plan: Plan | None = None
+    progress: Progress
+
+    def __init__(self, session: Session, workflow: Workflow | None = None) -> None:
+        self.session = session
+        self.repo = session.repo
+        self.workflow = workflow or definition.load(session.repo.root, session.state.workflow)
+        self.history = History(session)
+        self._base = 0, ""
+        self._plan_key: object = None
+        self._progress_key: object = None
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Look at the refs again: a person may have changed either."""
+        self.session.refresh()
+        self.history.refresh()
+        self.derive()
+
+    def derive(self) -> None:
+        session, live = self.session, self.history.live
+        state, self.settings = session.state, session.settings
+        plan_key = (session.entry("plans"), self.settings.unit, self.settings.independent)
+        key = (
+            plan_key,
+            self.history.tip,
+            len(live),
+            state.granted,
+            state.marks,
+            state.messages,
+            state.settings,
+        )
+        if key == self._progress_key:
+            return
+        origin = next((record.number for record in reversed(live) if record.plan), plans.USERS_FILE)
+        if (plan_key, origin) != self._plan_key:
+            self.plan, self._plan_key = plans.load(session, origin), (plan_key, origin)
+        tasks = self.plan.tasks.tasks if self.plan else ()
+        self.progress, self._progress_key = Progress(tasks, live, state, self.settings.max_attempts), key
+        self._action: Action | None = None
+
+    @property
+    def tip(self) -> str:
+        return self.history.tip
+
+    @property
+    def tree(self) -> str:
+        return self.repo.objects.tree_of(self.tip)
+
+    @property
+    def terms(self) -> object:
+        """What a check depends on besides the files."""
+        return self.session.state.gates, self.progress.owed
+
+    def fork_point(self, base_tip: str | None) -> str:
+        """The last commit of the base that the branch has."""
+        start = self.session.state.start
+        common = self.repo.merge_base(base_tip, self.tip) if base_tip else None
+        if common is None or common == start:
+            return start
+        # A base that was reset or amended since the start must not get its old commits back from us.
+        rewritten = self.repo.is_ancestor(common, start) and self.repo.is_ancestor(start, self.tip)
+        return start if rewritten else common
+
+    def base_tree(self) -> str:
+        """The files before any iteration, as of the last rebase or merge of the base."""
+        if self._base[0] != self.history.reads:
+            base = self.session.state.base
+            fork = self.fork_point(self.repo.refs.get(base) if base else None)
+            self._base = self.history.reads, self.repo.objects.tree_of(fork)
+        return self._base[1]
+
+    @property
+    def action(self) -> Action:
+        if self._action is None:
+            state, quick = self.session.state, self.settings.quick
+            facts = Facts(
+                self.history.live, state.options, state.granted, quick, bool(self.progress.open), self.holds
+            )
+            self._action = next_action(self.workflow, facts)
+        return self._action
+
+    @property
+    def unchecked(self) -> list[Unchecked]:
+        """People's commits that claim a task which is not done."""
+        known = self.plan.tasks.by_id if self.plan else {}
+        return [c for c in self.history.unchecked if c.task in known and c.task not in self.progress.ticked]
+
+    def require_plan(self) -> Plan:
+        if self.plan is None:
+            raise RalphError(
+                f"Session {self.session.name} has no task list yet.", "Run `git ralph start` to get there."
+            )
+        return self.plan
+
+    def task(self, name: str) -> Task:
+        """A task by its id, or by words that only its title has."""
+        task_list = self.require_plan().tasks
+        if name in task_list.by_id:
+            return task_list.by_id[name]
+        wanted = name.casefold()
+        found = [task for task in task_list.tasks if wanted in (task.id.casefold(), task.title.casefold())]
+        if not found and not wanted.isdecimal():
+            found = [task for task in task_list.tasks if wanted in task.title.casefold()]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            choices = "; ".join(f"{task.id} ({one_line(task.title, 40)})" for task in found[:5])
+            raise RalphError(f"{name!r} fits several tasks.", f"Give its id: {choices}.")
+        raise RalphError(f"There is no task {name!r}.", "`git ralph status` lists the ids.")
+
+    def overlay(self) -> list[Change]:
+        """The user's uncommitted task file and spec folder, which agents see although no commit has them."""
+        objects, start = self.repo.objects, self.repo.objects.tree_of(self.session.state.start)
+        shown = {
+            path: Change(path, objects.entry(start, path), entry) for path, entry in self.carried().items()
+        }
+        if self.plan and self.plan.path:
+            text = self.session.entry(f"plans/{self.plan.origin}/text")
+            shown[self.plan.path] = Change(self.plan.path, objects.entry(self.tree, self.plan.path), text)
+        return list(shown.values())
+
+    def carried(self) -> dict[str, Entry]:
+        files = self.repo.objects.files(self.session.version.tree, "carried")
+        return {path.removeprefix("carried/"): entry for path, entry in files.items()}
+
+    def read_path(self, path: str) -> bytes | None:
+        """A project file as an agent at the tip would see it."""
+        objects = self.repo.objects
+        for shown, old, new in self.overlay():
+            if shown == path and new and objects.entry(self.tree, path) == old:
+                return objects.blob(new.oid)
+        return objects.read(self.tree, path)
+
+    def exists(self, path: str) -> bool:
+        return bool(self.repo.objects.entry(self.tree, path)) or path in self.carried()
+
+    def template_values(self) -> dict[str, Any]:
+        return template_values(
+            self.workflow, self.session.state, self.settings, self.history.live, self.exists
+        )
+
+    def holds(self, condition: str) -> bool:
+        from gitralph.workflow.templates import evaluate
+
+        return bool(evaluate(condition, self.template_values()))
+
+    def outputs(self, step: Step) -> dict[str, str]:
+        """Each output's path in the project, or "" for one that lives in the state ref."""
+        if not any(step.outputs.values()):
+            return dict(step.outputs)
+        from gitralph.workflow.templates import fill
+
+        values = self.template_values()
+        paths = {name: fill(template, values) for name, template in step.outputs.items()}
+        for name, path in paths.items():
+            if path.startswith("/") or {"..", ".git"} & set(PurePosixPath(path).parts):
+                raise self.workflow.fault(step, f"outputs.{name}", f"{path!r} is not a path in the project")
+        return {name: path and str(PurePosixPath(path)) for name, path in paths.items()}
+
+    def versions(self, name: str) -> list[Record]:
+        """The iterations on the branch that wrote this artifact, oldest first."""
+        return [record for record in self.history.live if record.accepted and name in record.artifacts]
+
+    def artifact_location(self, name: str) -> str:
+        if versions := self.versions(name):
+            return versions[-1].artifacts[name]
+        writer = next((step for step in self.workflow.steps if name in step.outputs), None)
+        return self.outputs(writer)[name] if writer else ""
+
+    def artifact(self, name: str) -> bytes | None:
+        """The artifact as it is now, people's edits included."""
+        if path := self.artifact_location(name):
+            return self.read_path(path)
+        if self.plan and not self.plan.path and self.plan.tasks.name == name:
+            return self.plan.tasks.data
+        versions = self.versions(name)
+        return self.session.read(artifact_path(versions[-1].number, name)) if versions else None
+
+    def require_artifact(self, name: str) -> bytes:
+        known = list(dict.fromkeys(output for step in self.workflow.steps for output in step.outputs))
+        if name in known and (data := self.artifact(name)) is not None:
+            return data
+        written = ", ".join(other for other in known if self.artifact(other) is not None) or "none yet"
+        raise RalphError(f"There is no artifact {name!r}.", f"This session has: {written}.")
+
+    def is_task_list(self, name: str) -> bool:
+        names = (self.plan.tasks.name, PurePosixPath(self.plan.tasks.name).name) if self.plan else ()
+        return name in names or (bool(self.plan) and any(step.plan == name for step in self.workflow.steps))
