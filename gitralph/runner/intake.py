@@ -6,6 +6,8 @@ from gitralph import tasks
 from gitralph.git import Repo
 from gitralph.session.store import Draft
 from gitralph.workflow import plans
+from gitralph.workflow.definition import FOLDER
+from gitralph.workflow.outset import inside
 from gitralph.workflow.plans import Plan
 from gitralph.workflow.standing import Standing
 
@@ -29,9 +31,9 @@ def spec_folder(task_file: str) -> str | None:
 def take_in(standing: Standing, draft: Draft) -> None:
     """Add to `draft` what changed in the user's files since the session last looked."""
     task_file = draft.state.task_file
-    folder = draft.state.options.variables.get("folder") or (task_file and spec_folder(task_file))
-    if folder:
-        _carry(standing, draft, folder)
+    folder = draft.state.options.variables.get(FOLDER) or (task_file and spec_folder(task_file))
+    for path in filter(None, (folder, *standing.workflow.carry)):
+        _carry(standing, draft, inside(path))
     if task_file and (standing.repo.root / task_file).is_file():
         _take_tasks(standing, draft, task_file)
 
@@ -64,19 +66,24 @@ def _take_tasks(standing: Standing, draft: Draft, task_file: str) -> None:
     }
 
 
-def _carry(standing: Standing, draft: Draft, folder: str) -> None:
+def _carry(standing: Standing, draft: Draft, place: str) -> None:
+    """Take in the uncommitted files at `place`, which is a folder or one file."""
     repo, objects = standing.repo, standing.repo.objects
-    start = objects.tree_of(draft.state.start)
-    files = (
-        file for file in sorted((repo.root / folder).rglob("*")) if file.is_file() and not file.is_symlink()
-    )
-    documents = [
-        file for file in files if not file.name.startswith(".env") and file.stat().st_size <= _CARRIED_BYTES
-    ]
-    for file in documents[:_CARRIED_FILES]:
-        path = file.relative_to(repo.root).as_posix()
+    start, top, room = objects.tree_of(draft.state.start), repo.root / place, _CARRIED_FILES
+    for file in filter(_is_document, [top, *sorted(top.rglob("*"))]):
+        path, data = file.relative_to(repo.root).as_posix(), file.read_bytes()
         committed = objects.entry(start, path)
         # Once the branch has its own version, the two are merged at the finish.
-        if path != draft.state.task_file and objects.entry(standing.tree, path) == committed:
-            entry = repo.store_file(path, standing.session.secrets.scrub(file.read_bytes()))
+        if path == draft.state.task_file or objects.entry(standing.tree, path) != committed:
+            continue
+        if data == objects.read(start, path):
+            draft.files[f"carried/{path}"] = None
+        elif room:
+            room -= 1
+            entry = repo.store_file(path, standing.session.secrets.scrub(data))
             draft.files[f"carried/{path}"] = None if committed and committed.oid == entry.oid else entry
+
+
+def _is_document(file: Path) -> bool:
+    plain = file.is_file() and not file.is_symlink() and not file.name.startswith(".env")
+    return plain and file.stat().st_size <= _CARRIED_BYTES

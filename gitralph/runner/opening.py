@@ -2,7 +2,7 @@
 
 import os
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path, PurePosixPath
 
@@ -17,8 +17,8 @@ from gitralph.session.store import Session
 from gitralph.tasks import TaskList
 from gitralph.text import slug
 from gitralph.workflow import definition, plans
-from gitralph.workflow.definition import Workflow
-from gitralph.workflow.templates import fill
+from gitralph.workflow.definition import FOLDER, Workflow
+from gitralph.workflow.outset import Outset, inside
 
 FOR_A_GOAL, FOR_A_FILE = "springfield", "prd"
 
@@ -35,6 +35,7 @@ class StartRequest:
     skip: tuple[str, ...] = ()
     use: dict[str, Path] = field(default_factory=dict)
     variables: dict[str, str] = field(default_factory=dict)
+    base: str | None = None  # the branch or commit that a new session starts from, in place of HEAD
 
 
 @dataclass(frozen=True)
@@ -53,70 +54,144 @@ class Opening:
     keeps_gates: bool
 
 
+@dataclass(frozen=True)
+class _Choice:
+    address: Address
+    state: State
+    is_new: bool
+    follows: State | None = None
+
+
 def prepare(repo: Repo, request: StartRequest) -> Opening:
     if os.environ.get("RALPH_SESSION"):
         raise RalphError(
             "This is a turn of a git ralph session, which starts no other.", "Do the task itself."
         )
     repo.require_usable()
-    address, old, follows, task_file = _choose(repo, request)
-    name = request.workflow or (
-        old.workflow if old else FOR_A_GOAL if request.goal and not request.prd else FOR_A_FILE
-    )
-    workflow = definition.load(repo.root, name)
-    state = old.model_copy(deep=True) if old else _new_state(address, request, name, workflow, task_file)
-    settings = _pin_settings(repo, state, request.flags, resumed=old is not None)
-    first = _set_options(state, request, workflow, resumed=old is not None)
+    choice = _choose(repo, request)
+    address, state, resumed = choice.address, choice.state.model_copy(deep=True), not choice.is_new
+    workflow = definition.load(repo.root, state.workflow)
+    settings = _pin_settings(repo, state, request.flags, resumed=resumed)
     file = repo.root / state.task_file if state.task_file else None
     task_list = (
         plans.read(tasks.load(file), str(state.task_file), settings) if file and file.exists() else None
     )
+    if not resumed:
+        outset = Outset(repo, workflow, state.start)
+        state.options.first = outset.first_step(state.name, state.goal, state.options.variables, task_list)
+    first = _set_options(state, request, workflow, resumed=resumed)
     supplied = {_suppliable(workflow, step): tasks.load(path) for step, path in request.use.items()}
-    keeps_gates = bool(
-        old and all(old.settings.get(k) == state.settings.get(k) for k in ("test_cmd", "no_tests"))
-    )
+    pinned = choice.state.settings
+    keeps_gates = resumed and all(pinned.get(k) == state.settings.get(k) for k in ("test_cmd", "no_tests"))
+    follows = None if request.first else choice.follows  # naming a step asks for it to be done again
     return Opening(
-        address, state, old is None, workflow, settings, task_list, first, supplied, follows, keeps_gates
+        address, state, choice.is_new, workflow, settings, task_list, first, supplied, follows, keeps_gates
     )
 
 
-def _choose(repo: Repo, request: StartRequest) -> tuple[Address, State | None, State | None, str | None]:
-    """The session's address, its state if it is open, the closed one before it, and the task file."""
+def _choose(repo: Repo, request: StartRequest) -> _Choice:
     if request.name is not None:
         check_name(repo, request.name)
-    if not request.goal and not request.prd:
+    if not request.goal and not request.prd and FOLDER not in request.variables:
         name = request.name or current_name(repo)
         state = _stored(Address(repo, name)) if name else None
         if state and state.status == "open" and request.workflow in (None, state.workflow):
-            return Address(repo, state.name), state, None, state.task_file
-    task_file = None
-    if request.prd or (
-        not request.goal and definition.load(repo.root, request.workflow or FOR_A_FILE).needs_tasks
-    ):
-        task_file = stored_path(repo, tasks.locate(repo.root, request.prd))
-    stem = request.name or _default_name(request, task_file)
+            return _Choice(Address(repo, state.name), state, is_new=False)
+    kind = request.workflow or (FOR_A_GOAL if request.goal and not request.prd else FOR_A_FILE)
+    start, base = _starting_point(repo, request.base)
+    outset = Outset(repo, definition.load(repo.root, kind), start)
+    folder = _existing_folder(outset, request)
+    task_file = _task_file(outset, request, folder)
+    if folder and request.goal.rstrip("/") in (folder, PurePosixPath(folder).name):
+        request = replace(request, goal="")  # it only named the folder
+    stem = request.name or _default_name(request, task_file, folder)
     closed = None
     for number in count(1):
         address = Address(repo, stem if number == 1 else f"{stem}-{number}")
         state = _stored(address)
         if state is None:
             break
-        same = (state.task_file == task_file or not task_file) and request.goal in ("", state.goal)
-        same = same and request.workflow in (None, state.workflow)
+        same = _is_same_work(state, request, task_file, folder)
         if state.status == "open" and same:
-            return address, state, None, task_file
+            return _Choice(address, state, is_new=False)
         if state.status == "open" and request.name:
             raise RalphError(f"Session {address.name} is open, on other work.", "Choose another --name.")
         closed = state if same else closed
     _require_free(address)
-    return address, None, closed, task_file
+    if outset.workflow.needs_goal and not (request.goal or folder or task_file):
+        found = ", ".join(outset.spec_folders()[-10:])
+        hint = f'Give one: `git ralph start --workflow {kind} "GOAL"`.'
+        hint += f" Or name a spec folder with --prd: {found}." if found else ""
+        raise RalphError(f"The workflow {kind} needs a goal.", hint)
+    given = request.variables | ({FOLDER: folder} if folder else {})
+    state = State(
+        name=address.name,
+        workflow=kind,
+        goal=request.goal,
+        created=time.time(),
+        start=start,
+        base=base,
+        task_file=task_file,
+        options=Options(variables=outset.variables(address.name, request.goal, given)),
+    )
+    return _Choice(address, state, is_new=True, follows=closed)
+
+
+def _is_same_work(state: State, request: StartRequest, task_file: str | None, folder: str | None) -> bool:
+    if request.workflow not in (None, state.workflow):
+        return False
+    if folder:
+        return state.options.variables.get(FOLDER) == folder
+    return task_file in (None, state.task_file) and request.goal in ("", state.goal)
+
+
+def _starting_point(repo: Repo, base: str | None) -> tuple[str, str | None]:
+    """The commit to start from, and the branch to merge into."""
+    if base is None:
+        return repo.head() or "", repo.current_branch()
+    branch = f"refs/heads/{base.removeprefix('refs/heads/')}"
+    if repo.is_ref_name(branch) and (tip := repo.refs.get(branch)):
+        return tip, branch
+    if commit := repo.refs.get(f"{base}^{{commit}}"):
+        return commit, repo.current_branch()
+    raise RalphError(f"There is no branch or commit {base!r} to start from.", "See `git branch`.")
+
+
+def _existing_folder(outset: Outset, request: StartRequest) -> str | None:
+    """The spec folder that the request names, for a workflow that works in one."""
+    repo = outset.repo
+    if FOLDER not in outset.workflow.variables:
+        return None
+    if FOLDER in request.variables:
+        return inside(request.variables[FOLDER])
+    if request.prd:
+        place = request.prd if request.prd.is_dir() else tasks.locate(repo.root, request.prd).parent
+        if (folder := inside(stored_path(repo, place))) == ".":
+            raise RalphError(f"{request.prd} is in no spec folder.", "Name the folder, or drop --workflow.")
+        return folder
+    if request.name or request.goal:
+        return next(filter(None, map(outset.folder_named, filter(None, (request.name, request.goal)))), None)
+    known = outset.spec_folders()
+    of_branch = outset.folder_named(PurePosixPath(repo.current_branch() or "HEAD").name)
+    return of_branch or (known[0] if len(known) == 1 else None)
+
+
+def _task_file(outset: Outset, request: StartRequest, folder: str | None) -> str | None:
+    root = outset.repo.root
+    if folder:
+        return f"{folder}/tasks.md" if (root / folder / "tasks.md").is_file() else None
+    if request.prd or (not request.goal and outset.workflow.needs_tasks):
+        return stored_path(outset.repo, tasks.locate(root, request.prd))
+    return None
 
 
 def _stored(address: Address) -> State | None:
     return Session(address).state if address.exists() else None
 
 
-def _default_name(request: StartRequest, task_file: str | None) -> str:
+def _default_name(request: StartRequest, task_file: str | None, folder: str | None) -> str:
+    if folder:
+        return slug(request.goal) or slug(PurePosixPath(folder).name) or "spec"
     if task_file:
         return slug(PurePosixPath(spec_folder(task_file) or PurePosixPath(task_file).stem).name) or "tasks"
     return slug(request.goal) or request.workflow or "goal"
@@ -132,31 +207,6 @@ def _require_free(address: Address) -> None:
         branch = ref.removeprefix("refs/heads/")
         hint = "Rename it with `git branch -m`, choose another --name, or `git ralph fetch` its session."
         raise RalphError(f"{branch} exists, and is in the way of a session called {address.name}.", hint)
-
-
-def _new_state(
-    address: Address, request: StartRequest, name: str, workflow: Workflow, task_file: str | None
-) -> State:
-    repo = address.repo
-    if unknown := set(request.variables) - set(workflow.variables):
-        known = ", ".join(workflow.variables) or "none"
-        raise RalphError(f"The workflow {name} has no variable {min(unknown)!r}.", f"It has: {known}.")
-    variables: dict[str, str] = {}
-    for key, template in workflow.variables.items():
-        values = {"name": address.name, "goal": request.goal, "vars": variables}
-        variables[key] = (
-            request.variables[key] if key in request.variables else fill(template, values, check=True)
-        )
-    return State(
-        name=address.name,
-        workflow=name,
-        goal=request.goal,
-        created=time.time(),
-        start=repo.head() or "",
-        base=repo.current_branch(),
-        task_file=task_file,
-        options=Options(variables=variables),
-    )
 
 
 def _pin_settings(repo: Repo, state: State, flags: Values, *, resumed: bool) -> Settings:
@@ -178,7 +228,13 @@ def _set_options(state: State, request: StartRequest, workflow: Workflow, *, res
     first, last = (workflow.step(name).name if name else None for name in (request.first, request.stop_after))
     if first and last and workflow.index(first) > workflow.index(last):
         raise RalphError(f"--from {first} comes after --stop-after {last}.", "Swap them, or drop one.")
+    if unknown := set(request.variables) - set(workflow.variables):
+        known = ", ".join(workflow.variables) or "none"
+        raise RalphError(
+            f"The workflow {state.workflow} has no variable {min(unknown)!r}.", f"It has: {known}."
+        )
     options = state.options
+    options.variables |= {key: value for key, value in request.variables.items() if key != FOLDER}
     options.stop_after = last
     options.skip = [workflow.step(name).name for name in request.skip] or options.skip
     options.skip = [name for name in options.skip if name != first]

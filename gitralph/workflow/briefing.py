@@ -5,7 +5,6 @@ from itertools import islice
 from typing import Any
 
 from gitralph.config import Settings
-from gitralph.errors import RalphError
 from gitralph.resources import IO_FOLDER
 from gitralph.session.records import Finding, State
 from gitralph.tasks import Task
@@ -166,10 +165,8 @@ def rehearse(workflow: Workflow, prompts: Prompts, state: State, settings: Setti
         inline = {f"outputs.{name}": path for name, path in step.outputs.items()}
         inline |= {"when": f"{{{{ {step.when} }}}}"} if step.when else {}
         for key, source in inline.items():
-            try:
+            with workflow.blaming(f"steps.{step.name}.{key}"):
                 fill(source, values, check=True)
-            except RalphError as error:
-                raise workflow.fault(step, key, error.message) from None
         works_on_task = step.kind == "tasks" or step is REFEREE_STEP
         sample = Briefing(
             step=step,
@@ -184,8 +181,5 @@ def rehearse(workflow: Workflow, prompts: Prompts, state: State, settings: Setti
             learnings=["text"],
             feedback="text",
         )
-        try:
+        with workflow.blaming(f"steps.{step.name}.prompt"):
             sample.render(prompts, check=True)
-        except RalphError as error:
-            fault = workflow.fault(step, "prompt", error.message.removesuffix("."))
-            raise RalphError(fault.message, error.hint) from None

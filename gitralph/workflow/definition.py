@@ -1,6 +1,7 @@
 """What a workflow file says, checked before anything runs."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Annotated, Literal
@@ -15,8 +16,10 @@ END, NEXT, ESCALATE = "end", "next", "escalate"
 # The runner's own turns, which no workflow defines.
 REFEREE, REPAIR = "referee", "repair"
 _RESERVED = {END, NEXT, ESCALATE, REFEREE, REPAIR}
+FOLDER = "folder"  # the variable that holds a workflow's spec folder
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
+PromptName = Annotated[str, Field(pattern=r"^([A-Za-z0-9][\w.-]*/)?[A-Za-z0-9][\w.-]*$")]
 
 
 class Route(Strict):
@@ -34,7 +37,7 @@ class Step(ModelChoice):
     kind: Literal["write", "decide", "refine", "tasks"]
     character: Name | None = None
     voice: str = ""
-    prompt: Name | None = None
+    prompt: PromptName | None = None
     when: str | None = None
     next: str | None = None
     inputs: list[Name] = []
@@ -51,9 +54,18 @@ class Step(ModelChoice):
         return self.prompt or ("task" if self.kind == "tasks" else self.name)
 
 
+class StartRule(Strict):
+    step: Name
+    when: str = "true"
+
+
 class Workflow(Strict):
     description: str = ""
+    needs_goal: bool = False  # or an existing spec folder or task file in its place
+    folders: list[str] = []  # where its spec folders lie
+    carry: list[str] = []  # further paths that agents see even when uncommitted
     variables: dict[str, str] = {}
+    start: list[StartRule] = []
     steps: list[Step] = Field(min_length=1)
     _source: str = PrivateAttr("")
 
@@ -89,9 +101,18 @@ class Workflow(Strict):
         return self.tasks_step is not None and not any(makes)
 
     def fault(self, step: Step, key: str, problem: str) -> RalphError:
-        return RalphError(
-            f"{self._source}: `steps.{step.name}.{key}`: {problem}.", "Correct it and try again."
-        )
+        return self._fault(f"steps.{step.name}.{key}", problem)
+
+    def _fault(self, key: str, problem: str, hint: str = "Correct it and try again.") -> RalphError:
+        return RalphError(f"{self._source}: `{key}`: {problem.removesuffix('.')}.", hint)
+
+    @contextmanager
+    def blaming(self, key: str) -> Iterator[None]:
+        """Name this file and `key` in any error that the block raises."""
+        try:
+            yield
+        except RalphError as error:
+            raise self._fault(key, error.message, error.hint) from None
 
 
 def _files(checkout: Path) -> dict[str, Path]:
@@ -110,6 +131,9 @@ def load(checkout: Path, name: str) -> Workflow:
     for step in workflow.steps:
         for key, problem in _faults(workflow, step):
             raise workflow.fault(step, key, problem)
+    for index, rule in enumerate(workflow.start):
+        with workflow.blaming(f"start.{index}.step"):
+            workflow.step(rule.step)
     _require_bounded(workflow)
     return workflow
 

@@ -54,12 +54,12 @@ def fill(source: str, values: Values, *, check: bool = False) -> str:
         if check:
             _require_defined(source, values)
         return _inline(source).render(values)
-    except TemplateError as error:
+    except (TemplateError, TypeError) as error:
         raise RalphError(f"The template {source!r} is broken: {error}", "Correct it and try again.") from None
 
 
-def evaluate(condition: str, values: Values) -> bool:
-    return fill(f"{{% if {condition} %}}yes{{% endif %}}", values) == "yes"
+def evaluate(condition: str, values: Values, *, check: bool = False) -> bool:
+    return fill(f"{{% if {condition} %}}yes{{% endif %}}", values, check=check) == "yes"
 
 
 class Prompts:
