@@ -2,13 +2,16 @@
 
 import dataclasses
 import json
+import os
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from typing import Annotated, BinaryIO
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter, ValidationError
 
 from gitralph.runner.events import Activity, Event
 from gitralph.session.address import Address
@@ -44,10 +47,22 @@ class Journal:
                 file.write(line + "\n")
 
 
+@cache
+def _adapter() -> TypeAdapter[Event]:
+    return TypeAdapter(Annotated[Event, Field(discriminator="kind")])
+
+
+def events_in(file: BinaryIO) -> Iterator[Event]:
+    """Each whole event from the file's position on. A line that is still being written is left for later."""
+    while (line := file.readline()).endswith(b"\n"):
+        with suppress(ValidationError):  # a full disk leaves half a line
+            yield _adapter().validate_json(line)
+    file.seek(-len(line), os.SEEK_CUR)
+
+
 def read(address: Address, offset: int = 0) -> Iterator[tuple[Event, int]]:
     """Each whole event from byte `offset` on, with the offset after it."""
-    adapter: TypeAdapter[Event] = TypeAdapter(Event)
     with suppress(FileNotFoundError), journal_file(address).open("rb") as file:
         file.seek(offset)
-        while (line := file.readline()).endswith(b"\n"):
-            yield adapter.validate_json(line), file.tell()
+        for event in events_in(file):
+            yield event, file.tell()

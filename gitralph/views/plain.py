@@ -71,11 +71,16 @@ def landed(record: Record, tally: str) -> str:
     ]
     facts += [f"{tally} done"] if tally and record.task else []
     result = tint(outcome(record), record.proof or record.result)
-    lines = [f"[{record.number}] {printable(label(record))} {result} ({', '.join(filter(None, facts))})"]
+    line = f"[{record.number}] {printable(label(record))} {result} ({', '.join(filter(None, facts))})"
+    return "\n".join([line, *(f"    {note}" for note in notes(record))])
+
+
+def notes(record: Record) -> list[str]:
+    """What a person should know of an iteration beyond its result."""
     said = (record.question or record.feedback or record.reason) if not record.accepted else ""
-    notes = [*filter(str.strip, said.splitlines())][:1] + record.notices
-    notes += [f"{flag.path}: {flag.what}" for flag in record.flags if record.accepted]
-    return "\n".join(lines + [f"    {one_line(note, 200)}" for note in notes[:8]])
+    lines = [*filter(str.strip, said.splitlines())][:1] + record.notices
+    lines += [f"{flag.path}: {flag.what}" for flag in record.flags if record.accepted]
+    return [one_line(line, 200) for line in lines[:8]]
 
 
 def ending(event: Ending) -> str:

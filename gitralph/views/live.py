@@ -1,0 +1,104 @@
+"""The live view: a board that is redrawn in place, with finished lines scrolling above it.
+
+Events only change the board and queue lines. One thread draws, so a slow terminal holds up no agent.
+"""
+
+from __future__ import annotations
+
+import threading
+import time
+from typing import IO, TYPE_CHECKING, Self, cast
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from gitralph.runner.events import Activity, Began, Event, Landed
+from gitralph.text import count
+from gitralph.views import frame
+from gitralph.views.board import Board
+from gitralph.views.plain import Plain
+
+if TYPE_CHECKING:
+    from gitralph.views.screen import Screen
+
+_FRAME_SECONDS = 0.125
+_CHATTER_PER_FRAME = 200
+
+
+class LiveView:
+    def __init__(self, screen: Screen, *, verbose: bool) -> None:
+        self._screen, self._verbose, self._plain = screen, verbose, Plain(verbose=verbose)
+        self._console = Console(
+            file=cast(IO[str], screen),
+            force_terminal=True,
+            force_interactive=True,
+            color_system="standard" if screen.colour else None,
+        )
+        self._live = Live(
+            Text(),
+            console=self._console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._board, self._lock = Board(), threading.Lock()
+        self._queued: list[Event] = []
+        self._left_out = 0
+        self._over = threading.Event()
+        self._drawer = threading.Thread(target=self._draw_until_over, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._drawer.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._over.set()
+        self._drawer.join()
+
+    def __call__(self, event: Event) -> None:
+        with self._lock:
+            self._board.take(event)
+            if isinstance(event, Activity | Began) and not self._verbose:
+                return
+            if isinstance(event, Activity) and len(self._queued) >= _CHATTER_PER_FRAME:
+                self._left_out += 1
+            else:
+                self._queued.append(event)
+
+    def _draw_until_over(self) -> None:
+        while not self._over.wait(_FRAME_SECONDS):
+            self._draw()
+        self._board.active = False
+        self._draw()
+
+    def _draw(self) -> None:
+        console, live = self._console, self._live
+        with self._lock:
+            events, left_out, self._queued, self._left_out = self._queued, self._left_out, [], 0
+            shown = self._board.active and self._screen.is_ours()
+            board = frame.draw(self._board, console.options, time.time()) if shown else None
+        lines = [line for event in events if (line := self._line(event)) is not None]
+        if left_out:
+            lines.append(Text(f"({count(left_out, 'more line')} in the transcript)", "dim"))
+        if board is None and live.is_started:
+            if self._board.active and not self._over.is_set() and not lines:
+                return  # erasing the board would take another program's prompt with it
+            live.update(Text())
+            live.stop()
+        elif board is not None:
+            live.update(board)
+            if not live.is_started:
+                live.start()
+                console.show_cursor()  # nothing could bring it back after Ctrl-Z or a kill
+        if lines:
+            console.print(Text("\n").join(lines), soft_wrap=True)  # this draws the board as well
+        elif board is not None:
+            live.refresh()
+
+    def _line(self, event: Event) -> Text | None:
+        if isinstance(event, Landed):
+            return frame.finished(event.record, self._console.options)
+        text = self._plain.text(event)
+        return None if text is None else Text("\n").join(map(Text.from_ansi, text.split("\n")))

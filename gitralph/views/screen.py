@@ -1,0 +1,63 @@
+"""Standard output during a run: which view it gets, and outliving whoever reads it."""
+
+import io
+import os
+import sys
+import termios
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from gitralph.runner.events import Emit
+from gitralph.views.plain import Plain
+
+
+class Screen:
+    """Writing never fails: a closed pipe or terminal must not end the run."""
+
+    def __init__(self) -> None:
+        self._out, self._lock = sys.stdout, threading.Lock()
+        self.closed = self._out is None
+        self.can_redraw = not self.closed and self._out.isatty() and os.environ.get("TERM", "dumb") != "dumb"
+        self.colour = self.can_redraw and not os.environ.get("NO_COLOR")
+        self.encoding = "utf-8" if self.closed else self._out.encoding
+        if isinstance(self._out, io.TextIOWrapper):
+            self._out.reconfigure(errors="replace")
+
+    def write(self, text: str) -> None:
+        with self._lock:
+            try:
+                if not self.closed:
+                    self._out.write(text)
+                    self._out.flush()
+            except OSError:
+                self.closed = True
+                # Otherwise Python's last flush fails too, and changes the exit code.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), self._out.fileno())
+
+    def flush(self) -> None:
+        """Part of being a file for rich. Every write is flushed already."""
+
+    def line(self, text: str) -> None:
+        self.write((text if self.colour else click.unstyle(text)) + "\n")
+
+    def is_ours(self) -> bool:
+        """Not while we are a background job, or while ssh or gpg has the echo off to ask for a passphrase."""
+        try:
+            echoes = termios.tcgetattr(self._out)[3] & termios.ECHO
+            return bool(echoes) and os.tcgetpgrp(self._out.fileno()) == os.getpgrp()
+        except (OSError, termios.error):
+            return not self.closed  # a terminal that does not control us
+
+    @contextmanager
+    def view(self, *, verbose: bool = False) -> Iterator[Emit]:
+        """The live view on a terminal, else plain lines."""
+        if not self.can_redraw:
+            yield Plain(verbose=verbose, write=self.line)
+            return
+        from gitralph.views.live import LiveView
+
+        with LiveView(self, verbose=verbose) as live:
+            yield live
