@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.agent import FILES, PRD, Agent
-from tests.support import Project
+from tests.support import SPAWNED, Project
 
 ROOT = Path(__file__).parent.parent
 AGENT_CLIS = {"claude", "codex", "opencode", "gemini"}
@@ -59,7 +59,9 @@ def home(tmp_path, monkeypatch, safe_path):
     for name, value in {**settings, "RUSTUP_HOME": RUSTUP_HOME}.items():
         monkeypatch.setenv(name, str(value))
     assert not any(shutil.which(name) for name in AGENT_CLIS)
-    return home
+    yield home
+    while SPAWNED:
+        SPAWNED.pop().terminate()
 
 
 @pytest.fixture

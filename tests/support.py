@@ -6,6 +6,8 @@ import subprocess
 import time
 from pathlib import Path
 
+SPAWNED = []  # ended after each test, so that a failure leaves no runner waiting
+
 
 class Project:
     def __init__(self, root):
@@ -46,7 +48,7 @@ class Project:
         return self.git("rev-parse", "HEAD")
 
     def spawn(self, *args, env=None, **options):
-        return subprocess.Popen(
+        process = subprocess.Popen(
             ["git-ralph", *map(str, args)],
             cwd=self.root,
             env={**os.environ, **(env or {})},
@@ -58,17 +60,12 @@ class Project:
             },
             text=True,
         )
+        SPAWNED.append(process)
+        return process
 
     def ralph(self, *args, code=0, env=None):
         """Run a command, require its exit code, and return all that it printed."""
-        process = self.spawn(*args, env=env)
-        try:
-            output = process.communicate(timeout=300)[0]
-        finally:
-            process.kill()
-        assert "Traceback (most recent" not in output, output
-        assert process.returncode == code, f"exit {process.returncode}\n{output}"
-        return output
+        return ended(self.spawn(*args, env=env), code)
 
     def json(self, *args):
         return json.loads(self.ralph(*args, "--json"))
@@ -79,6 +76,17 @@ class Project:
     def trailers(self, key, branch="ralph/prd"):
         """One trailer's value in each commit that has it, oldest first."""
         return self.git("log", "--reverse", f"--format=%(trailers:key={key},valueonly)", branch, "--").split()
+
+
+def ended(process, code=0):
+    """Wait for a spawned command, require its exit code, and return all that it printed."""
+    try:
+        output = process.communicate(timeout=300)[0]
+    finally:
+        process.kill()
+    assert "Traceback (most recent" not in output, output
+    assert process.returncode == code, f"exit {process.returncode}\n{output}"
+    return output
 
 
 def wait_until(condition, seconds=60):

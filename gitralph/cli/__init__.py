@@ -118,6 +118,6 @@ def _run() -> int:
 
 
 def main() -> None:
-    if os.environ.get("NO_COLOR"):
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         ralph.context_settings["color"] = False
     sys.exit(_run())

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,6 +24,7 @@ from gitralph.session.lock import require_not_running
 from gitralph.session.worktree import users_repo
 from gitralph.views import journal, status
 from gitralph.views.plain import Plain
+from gitralph.views.screen import Screen
 
 _DETACH_WAIT_SECONDS = 10
 
@@ -73,19 +74,18 @@ def showing(address: Address, mode: Mode) -> Iterator[Emit]:
     """Send events to the terminal and to the journal."""
     require_not_running(address)
     record = journal.Journal(address)
-    view = None if mode.as_json else Plain(verbose=mode.verbose)
+    with nullcontext() if mode.as_json else Screen().view(verbose=mode.verbose) as view:
 
-    def emit(event: Event) -> None:
-        record(event)
-        with suppress(OSError):  # a closed pipe or terminal must not end the run
+        def emit(event: Event) -> None:
+            record(event)
             if view:
                 view(event)
 
-    try:
-        yield emit
-    except RalphError as error:
-        record(Ending(error.code, error.message, [error.hint]))
-        raise
+        try:
+            yield emit
+        except RalphError as error:
+            record(Ending(error.code, error.message, [error.hint]))
+            raise
 
 
 def _detach(opening: Opening, arguments: list[str]) -> Ending:

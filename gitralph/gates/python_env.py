@@ -10,12 +10,14 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from gitralph.process import child_env
 
 VENV_NAMES = (".venv", "venv")
+UV_PIP = "exec uv pip"
 _PYTHON_SCRIPT = re.compile(rb"#![^\n]*python|#!/bin/sh\n'''exec' ")
 
 
@@ -37,7 +39,8 @@ def package_name(requirement: str) -> str:
 
 
 def _interpreter(checkout: Path) -> str | None:
-    homes = [*(checkout / name for name in VENV_NAMES), *filter(None, [os.environ.get("VIRTUAL_ENV")])]
+    active = [Path(os.environ["VIRTUAL_ENV"])] if os.environ.get("VIRTUAL_ENV") else []
+    homes = [*(checkout / name for name in VENV_NAMES), *active]
     candidates = [str(Path(home, "bin", "python")) for home in homes]
     return next(filter(None, map(shutil.which, [*candidates, "python3", "python"])), None)
 
@@ -53,12 +56,13 @@ def find_python(checkout: Path) -> Python | None:
     found = json.loads(done.stdout.splitlines()[-1])
     checkout = checkout.resolve()
 
+    prefix, base_prefix = (Path(place).resolve() for place in found["prefixes"])
+
     def is_own(path: Path) -> bool:
-        return (
-            path.is_relative_to(checkout)
-            and not path.name.endswith("-packages")
-            and "lib/python" not in str(path)
+        is_pythons = path.name.endswith("-packages") or any(
+            path.is_relative_to(home) for home in (prefix, base_prefix) if not checkout.is_relative_to(home)
         )
+        return path.is_relative_to(checkout) and not is_pythons
 
     paths = [Path(entry).resolve() for entry in found["path"] if Path(entry).is_dir()]
     mapped = {
@@ -85,7 +89,7 @@ def find_python(checkout: Path) -> Python | None:
             if line.startswith("import ") and not any(name in line for name in own_finders)
         ],
         scripts=list(filter(_is_python_script, Path(found["scripts"]).iterdir()))
-        if found["is_virtual"]
+        if prefix != base_prefix
         else [],
         installed=frozenset(
             package_name(entry.stem.partition("-")[0]) for entry in entries if entry.name.endswith("-info")
@@ -120,14 +124,27 @@ def create_venv(python: Python, home: Path, own_paths: list[Path], *, borrow: bo
     if borrow and "pip" in python.installed:
         pip = f"exec {run} -m pip"
     elif shutil.which("uv"):
-        pip = f"UV_PYTHON={run} exec uv pip"
+        pip = UV_PIP
     else:
-        pip = f"{run} -m ensurepip >/dev/null && exec {run} -m pip"
+        pip = f"{{ {run} -m pip -V || {run} -m ensurepip; }} >/dev/null 2>&1; exec {run} -m pip"
     launchers = {"pip": pip, "pip3": pip}
     if borrow:
         launchers |= {script.name: f"exec {run} {shlex.quote(str(script))}" for script in python.scripts}
         if "pytest" in python.installed:
-            launchers["pytest"] = f"exec {run} -m pytest"
-    for name, start in launchers.items():
-        (programs / name).write_bytes(os.fsencode(f'#!/bin/sh\n{start} "$@"\n'))
-        (programs / name).chmod(0o755)
+            launchers.setdefault("pytest", f"exec {run} -m pytest")
+    write_launchers(programs, launchers)
+
+
+def write_launchers(folder: Path, starts: dict[str, str]) -> None:
+    folder.mkdir(exist_ok=True)
+    for name, start in starts.items():
+        (folder / name).write_bytes(os.fsencode(f'#!/bin/sh\n{start} "$@"\n'))
+        (folder / name).chmod(0o755)
+
+
+def hides_standard_library(folder: Path) -> bool:
+    """Whether a module here would be imported in place of Python's own, if it were on PYTHONPATH."""
+    modules = {path.stem for path in folder.glob("*.py")} | {
+        path.parent.name for path in folder.glob("*/__init__.py")
+    }
+    return not modules.isdisjoint(sys.stdlib_module_names)

@@ -119,6 +119,10 @@ class Repo:
         """The commits that `tip` has and `stop` lacks, along first parents, oldest first."""
         return self.git("rev-list", "--first-parent", "--reverse", tip, f"^{stop}", "--").split()
 
+    def commits_touching(self, tip: str, path: str) -> list[str]:
+        """The commits up to `tip` that changed `path`, newest first."""
+        return self.git("--literal-pathspecs", "rev-list", tip, "--", path).split()
+
     def merge_base(self, one: str, other: str) -> str | None:
         return self.git.maybe("merge-base", one, other)
 

@@ -199,6 +199,7 @@ class Workspace:
         }
         return objects.edit(indexed, shown_only)
 
-    def destroy(self) -> None:
-        for path in (self._index, self.path, self._excludes):
-            remove(path)
+    def assume(self, tree: str) -> None:
+        """Take the files as they are to be work on `tree`. The old index may name objects that gc has removed."""
+        self._git("read-tree", tree)
+        self.tree = tree

@@ -1,6 +1,7 @@
 """What the parts of one run share."""
 
 import threading
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -9,10 +10,15 @@ from gitralph.engines import Agents
 from gitralph.gates import Checker
 from gitralph.process import Sandbox, Secrets, Supervision, bubblewrap_works
 from gitralph.runner.events import Emit
+from gitralph.runner.job import Job, Labour
 from gitralph.runner.pool import Pool, Turnstile
 from gitralph.session.address import Address
 from gitralph.workflow.definition import Workflow
+from gitralph.workflow.standing import Standing
 from gitralph.workflow.templates import Prompts
+
+# Called in the coordinator with a job and its usual turn. Returns what the worker does in its place.
+Aide = Callable[["Context", Standing, Job, Labour], Labour]
 
 
 def owner(address: Address) -> str:
@@ -38,6 +44,7 @@ class Context:
         self.workflow = workflow
         self.emit = emit
         self.cancel = cancel
+        self.aides: Mapping[str, Aide] = {}
         self.held_until = 0.0  # a provider's limit holds the agents until then
         self.secrets = Secrets.from_env()
         self.prompts = Prompts(self.repo.root)
@@ -61,7 +68,7 @@ class Context:
     @cached_property
     def agents(self) -> Agents:
         """Made on first use: merging needs no engine."""
-        steps = {step.name: step for step in self.workflow.steps}
+        steps = {step.name: step for step in self.workflow.steps if step.engine or step.model or step.effort}
         plain = {step.character: step.name for step in self.workflow.steps}
         own = {plain.get(name, name): choice for name, choice in self.settings.steps.items()}
         return Agents(self.settings.model_copy(update={"steps": own}), confined=self.confined, steps=steps)

@@ -99,7 +99,7 @@ def finding_line(finding: Finding) -> str:
 
 def awaiting(standing: Standing, approval: Approval) -> Ending:
     step, record = approval.step, approval.record
-    details = [record.summary] if record.summary else []
+    details = list(filter(None, (record.summary, *record.notices)))
     details += [finding_line(finding) for finding in (record.findings or [])[:20]]
     suggestions = [Suggestion(f"git ralph show {name}", "read it") for name in step.outputs]
     if not approval.trouble:

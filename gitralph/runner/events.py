@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from time import time as now
 from typing import Literal, NamedTuple
 
 from gitralph.errors import ExitCode
@@ -17,6 +18,7 @@ class Opened:
     done: int
     total: int
     spend: Spend
+    time: float = field(default_factory=now)
     kind: Literal["opened"] = "opened"
 
 

@@ -15,7 +15,7 @@ from gitralph.runner.context import Context
 from gitralph.runner.events import Activity, Ending, Notice, Suggestion
 from gitralph.runner.ledger import Ledger
 from gitralph.runner.squash import Squash
-from gitralph.session import worktree
+from gitralph.session import lifecycle, worktree
 from gitralph.session.messages import gate_line
 from gitralph.session.store import Draft
 from gitralph.text import count
@@ -92,17 +92,9 @@ def final_gates(context: Context, standing: Standing, tree: str, base_tree: str)
         return Red(standing.tree, error.message, final=True)
     for run in report.runs:
         context.emit(Notice(f"Final gate {gate_line(run)}"))
-    if report.empty and not context.settings.no_tests and tree != base_tree and standing.progress.done:
-        return Red(
-            standing.tree,
-            f"No test ran. Add tests, and a usual way to run them.\n{report.failure}",
-            final=True,
-        )
-    return (
-        None
-        if report.ok or (report.empty and not report.failure)
-        else Red(standing.tree, report.failure, final=True)
-    )
+    # A project with no tests may take documents from a session, but no task's work.
+    excused = report.ok and not any(record.proof for record in standing.history.live)
+    return Red(standing.tree, report.failure, final=True) if report.failure and not excused else None
 
 
 def prepare_repair(context: Context, ledger: Ledger, red: Red) -> Red:
@@ -251,7 +243,7 @@ def _close(
         ledger.write_views(draft)
 
     standing.session.write(headline, close)
-    context.pool.discard()
+    lifecycle.remove_workspaces(context.address)
     kept = (
         []
         if worktree.remove(context.address)

@@ -1,5 +1,6 @@
 """One iteration on its way to the branch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from gitralph.git import Entry
@@ -27,6 +28,9 @@ class Outcome:
         return self
 
 
+Labour = Callable[[Workspace], Outcome]  # what a worker does for a job
+
+
 @dataclass(eq=False)
 class Job:
     record: Record
@@ -36,6 +40,7 @@ class Job:
     seed: str  # the files that the agent finds: `start_tree`, with an earlier attempt's work on top
     protected: tuple[str, ...]  # paths whose edits are discarded
     supplied: bytes | None = None  # the user's own version of the step's artifact, in place of a turn
+    salvage: bool = True  # whether the turn's files are kept after a crash
     workspace: Workspace | None = None
     busy: bool = False
     work: Outcome | None = None  # set when the turn has ended

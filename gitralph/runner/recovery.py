@@ -45,7 +45,8 @@ def _salvage(context: Context, ledger: Ledger, running: dict[int, Started]) -> N
             # A candidate that never landed may have been collected since.
             start = running[number].parent if running[number].parent in objects else ledger.standing.tip
             workspace = Workspace(context.repo, folder)
-            workspace.tree, workspace.overlay = objects.tree_of(start), ledger.standing.overlay()
+            workspace.assume(objects.tree_of(start))
+            workspace.overlay = ledger.standing.overlay()
             tree = capture(context, workspace, workspace.tree)[0]
             if plan and plan.path and running[number].task:
                 tree = objects.edit(tree, {plan.path: objects.entry(workspace.tree, plan.path)})

@@ -1,6 +1,7 @@
 """One run of `git ralph start`: open the session, check the ground, run the loop."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from gitralph.git import EMPTY_TREE, Update
 from gitralph.process import reap
 from gitralph.runner import banner, endings, steering
 from gitralph.runner.adoption import adopt
-from gitralph.runner.context import Context, owner
+from gitralph.runner.context import Aide, Context, owner
 from gitralph.runner.control import Control
 from gitralph.runner.events import Activity, Emit, Ending, Notice, Opened, Suggestion
 from gitralph.runner.finish import Red, finish
@@ -29,6 +30,9 @@ from gitralph.workflow.briefing import rehearse
 from gitralph.workflow.position import Approval, Work
 from gitralph.workflow.standing import Standing
 
+_ABSENT = re.compile(
+    r"no such file|not found|could not find|ENOENT|No rule to make|No module named", re.IGNORECASE
+)
 _NO_TESTS_HINT = "Give the command with --test-cmd, or run without tests with --no-tests."
 
 
@@ -52,11 +56,12 @@ def make_context(opening: Opening, emit: Emit, control: Control) -> Context:
     return context
 
 
-def start(opening: Opening, emit: Emit) -> Ending:
+def start(opening: Opening, emit: Emit, aides: Mapping[str, Aide] = {}) -> Ending:
     if ending := _nothing_new(opening):
         return ending
     control, address = Control(), opening.address
     context = make_context(opening, emit, control)
+    context.aides = aides
     with exclusive(address, control), control.time_limit(opening.settings.max_time):
         session = Session(address)
         if opening.is_new:
@@ -183,12 +188,18 @@ def _baseline(context: Context, standing: Standing) -> str:
     context.emit(Activity(0, "gate", "gates, before the first task"))
     with context.pool.borrow(standing.overlay()) as workspace:
         report = context.checker.baseline(
-            workspace, state.gates, tree, standing.tip, owed=standing.progress.owed
+            workspace,
+            state.gates,
+            tree,
+            standing.tip,
+            owed=standing.progress.owed,
+            base_tree=standing.base_tree(),
         )
     untouched = tree == standing.base_tree()
-    if report.empty and untouched and _needs_tests(context, tree):
-        raise RalphError(f"The test gate ran no test.\n{tail(report.failure, 3000)}".strip(), _NO_TESTS_HINT)
-    if report.ok or report.empty:
+    if report.empty and report.failure and untouched and _needs_tests(context, tree):
+        raise RalphError(tail(report.failure, 3000), _NO_TESTS_HINT)
+    not_written_yet = _ABSENT.search(report.failure) and context.checker.is_new_project(tree)
+    if report.ok or report.empty or not_written_yet:
         return ""
     only_repair = context.workflow.needs_tasks and not standing.progress.open
     if untouched and not context.settings.allow_red and not only_repair:

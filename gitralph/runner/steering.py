@@ -120,6 +120,11 @@ def edit_artifact(ledger: Ledger, name: str, data: bytes) -> None:
     standing = ledger.standing
     step = next(step for step in standing.workflow.steps if name in step.outputs)
     path = standing.artifact_location(name)
+    in_review = isinstance(action := standing.action, Approval) and action.step is step
+    if standing.workflow.freezes(path) and not in_review:
+        raise RalphError(
+            f"{path} is a record, which no longer changes.", "Put corrections in a later document."
+        )
     record = Record(number=0, step=step.name, result="edited", title=f"edit {name}", artifacts={name: path})
     ledger.begin(record, standing.tip)
     standing.refresh()

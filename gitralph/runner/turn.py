@@ -27,15 +27,26 @@ def take_turn(context: Context, job: Job, workspace: Workspace, budget: float | 
     """An outcome that is `passed` here has yet to be checked."""
     objects, record = context.repo.objects, job.record
     site = context.checker.enter(workspace, job.seed, job.start)
-    claim_file(workspace.path).write_text(str(record.number))
+    if job.salvage:
+        claim_file(workspace.path).write_text(str(record.number))
     if job.supplied is None:
         turn = ask_agent(context, record, job.briefing, workspace.path, site, budget)
     else:
         _put(workspace.path, {job.briefing.outputs[0].path: job.supplied})
         turn, record.notices = engines.Turn("finished"), ["Supplied with --use."]
     tree, leaked = capture(context, workspace, job.start_tree)
-    tree = objects.edit(tree, {path: objects.entry(job.start_tree, path) for path in job.protected})
+    changes = objects.changes(job.start_tree, tree)
+    protected = [
+        *job.protected,
+        *(path for path, old, _ in changes if old and context.workflow.freezes(path)),
+    ]
+    tree = objects.edit(tree, {path: objects.entry(job.start_tree, path) for path in protected})
     outcome = Outcome(record, steps.permitted(context.repo, job, tree))
+    if context.settings.max_cost and turn.output_tokens and turn.cost_usd is None:
+        problem = f"{record.engine} reports no cost, so --max-cost cannot be kept."
+        outcome.halts = Ending(
+            ExitCode.CANNOT_RUN, problem, ["Give its price under [prices] in the settings."]
+        )
     if ended_early(outcome, turn):
         return outcome
     try:

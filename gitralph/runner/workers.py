@@ -13,7 +13,7 @@ from gitralph.runner import steps
 from gitralph.runner.checking import check
 from gitralph.runner.context import Context
 from gitralph.runner.events import Activity, Began, Ending
-from gitralph.runner.job import Job, Outcome
+from gitralph.runner.job import Job, Labour, Outcome
 from gitralph.runner.ledger import Ledger
 from gitralph.runner.pool import claim_file
 from gitralph.runner.queue import MergeQueue
@@ -90,7 +90,9 @@ class Workers:
             (task_file,) if task_file and all(out.path != task_file for out in briefing.outputs) else ()
         )
         job = Job(record, briefing, start, tree, seed, protected)
-        if step.outputs and not any(earlier.step == step.name for earlier in standing.history.live):
+        if step.outputs and not any(
+            r.step == step.name and r.result == "passed" for r in standing.history.live
+        ):
             job.supplied = standing.session.read(f"supplied/{step.name}")
         self.working.append(job)
         self.started += 1
@@ -110,7 +112,12 @@ class Workers:
         untouched = (
             self._submission(job, tree, tree) if task and is_check_only(task) and seed == tree else None
         )
-        self._submit(job, partial(self._turn, job, budget, untouched), self._turn_ended)
+        labour: Labour = partial(self._turn, job, budget, untouched)
+        if step.aide:
+            if step.aide not in self._context.aides:
+                raise standing.workflow.fault(step, "aide", f"there is no aide {step.aide!r}")
+            labour = self._context.aides[step.aide](self._context, standing, job, labour)
+        self._submit(job, labour, self._turn_ended)
 
     def _earlier_work(self, subject: str, tree: str) -> tuple[str, list[str]]:
         """`tree` with the last attempt's files on top, unless that attempt tampered with the checks."""
@@ -180,7 +187,8 @@ class Workers:
         assert job.work and job.on
         outputs = {output.path for output in job.briefing.outputs}
         changes_code = job.task or any(
-            path not in outputs for path, _, _ in self._repo.objects.changes(job.on, job.candidate)
+            job.briefing.step.writes and path not in outputs
+            for path, _, _ in self._repo.objects.changes(job.on, job.candidate)
         )
         if not changes_code:
             job.checked, job.terms = replace(job.work, tree=job.candidate), self._standing.terms

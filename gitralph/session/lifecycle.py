@@ -36,12 +36,19 @@ def cancel(session: Session) -> None:
     session.write("Cancel the session", close)
 
 
+def remove_workspaces(address: Address) -> None:
+    """Remove what only a run needs. The transcripts and the branch's worktree stay."""
+    for child in address.folder.iterdir() if address.folder.exists() else ():
+        if child.name not in ("worktree", "checkout", "logs"):
+            remove(child)
+
+
 def remove_folders(address: Address) -> bool:
     """Remove worktrees and transcripts. False if a person's work keeps the branch's worktree there."""
     gone = worktree.remove(address)
-    for child in address.folder.iterdir() if address.folder.exists() else ():
-        if gone or child.name not in ("worktree", "checkout"):
-            remove(child)
+    remove_workspaces(address)
+    for name in ("logs", "checkout") if gone else ("logs",):
+        remove(address.folder / name)
     for folder in (address.folder, address.folder.parent):
         with suppress(OSError):
             folder.rmdir()

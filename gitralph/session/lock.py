@@ -92,8 +92,13 @@ def remove_stale(locks: list[Path]) -> None:
             continue
 
 
-def clear_stale_ref_locks(address: Address) -> None:
+def ref_locks(address: Address) -> list[Path]:
+    """The lock files that would keep the session's refs from moving."""
     common = address.repo.common_dir
     shared = [address.branch, NOTES_REF, "packed-refs", "reftable/tables.list"]
     own = (common / address.namespace).rglob("*.lock")
-    remove_stale([*own, *(common / f"{name}.lock" for name in shared)])
+    return [*own, *(common / f"{name}.lock" for name in shared)]
+
+
+def clear_stale_ref_locks(address: Address) -> None:
+    remove_stale(ref_locks(address))

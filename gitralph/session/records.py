@@ -58,6 +58,8 @@ class Finding(Stored):
     line: int | None = None
     detail: str = ""
     needs_person: bool = False
+    group: str = ""  # findings that share it are fixed together
+    dismissed: str = ""  # the kind of exception that it is, if it does not stand
 
 
 class Spend(Stored):
@@ -110,6 +112,8 @@ class Record(Stored):
     after: str = ""
     plan: bool = False  # it wrote a new version of the task list
     reopens: list[str] = []
+    interim: bool = False  # it leaves the workflow where it was
+    suggests: dict[str, str] = {}  # command -> its argument
     notices: list[str] = []
 
     @property
@@ -147,6 +151,7 @@ class Options(Stored):
     first: str | None = None  # the step that it began at, if not the workflow's first
     stop_after: str | None = None
     skip: list[str] = []
+    supplied: list[str] = []  # the steps that --use stands in for
     variables: dict[str, str] = {}
 
 

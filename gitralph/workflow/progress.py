@@ -32,7 +32,7 @@ class Progress:
             if record.flags and (record.accepted or record.by_hand):
                 self.flagged.append(record)
             if not record.accepted:
-                if record.number not in voided:
+                if record.number not in voided and not record.interim:
                     self.setbacks.setdefault(subject, []).append(record)
                 continue
             self.setbacks.pop(subject, None)

@@ -1,5 +1,6 @@
 """Where a session stands: all that is derived from its state and its branch, kept up to date."""
 
+from collections import Counter
 from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Any
@@ -26,12 +27,15 @@ def template_values(
     verdicts = {step.name: "" for step in workflow.steps if step.verdicts}
     if verdicts:
         verdicts |= {record.step: record.verdict for record in live if record.accepted and record.verdict}
+    passed = Counter(record.step for record in live if record.result == "passed")
     return {
         "name": state.name,
         "goal": state.goal,
         "quick": settings.quick,
         "vars": state.options.variables,
         "verdicts": verdicts,
+        "suggested": {command: text for record in live for command, text in record.suggests.items()},
+        "turns": {step.name: passed[step.name] for step in workflow.steps},
         "exists": exists,
     }
 
@@ -172,7 +176,8 @@ class Standing:
         return objects.read(self.tree, path)
 
     def exists(self, path: str) -> bool:
-        return bool(self.repo.objects.entry(self.tree, path)) or path in self.carried()
+        shown = (PurePosixPath(change.path) for change in self.overlay())
+        return bool(self.repo.objects.entry(self.tree, path)) or any(p.is_relative_to(path) for p in shown)
 
     def template_values(self) -> dict[str, Any]:
         return template_values(

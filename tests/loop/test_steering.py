@@ -1,0 +1,132 @@
+"""Steering a session between runs and during one."""
+
+import pytest
+
+from tests.agent import PRD
+from tests.support import Project, ended, wait_until
+
+
+def test_a_stuck_task_holds_back_later_ones_until_it_is_skipped(app, agent):
+    agent.does('if test "$RALPH_TASK" = 2; then echo oops; exit 7; fi; work')
+    output = app.ralph("start", *agent.flags, code=1)
+    assert "git ralph skip 2" in output and "oops" in output
+    assert app.task_states() == ["done", "stuck", "open"]
+    assert "still open" in app.ralph("merge", code=1)
+    app.ralph("start", "--max-attempts", 1, code=1)
+    app.ralph("skip", "two")
+    app.ralph("start")
+    assert agent.tasks == ["1", "2", "2", "2", "2", "3"]
+    assert app.read("PRD.md").count("[x]") == 2
+    assert "Skipped:\n- Add two" in app.git("log", "-1", "--format=%B")
+
+
+def test_a_question_is_shown_and_its_answer_reaches_the_task(app, agent):
+    agent.does("""
+        if test "$RALPH_ITERATION" = 1; then result '{"status": "blocked", "question": "Which port?"}'; else work; fi
+    """)
+    assert "Which port?" in app.ralph("start", *agent.flags, code=3)
+    assert app.json("status")["waiting_for"] == "answer"
+    app.ralph("say", "Use 8080")
+    app.ralph("start")
+    assert "Which port?" in agent.prompt(2) and "Use 8080" in agent.prompt(2)
+    assert "Use 8080" not in agent.prompt(3)
+
+
+def test_a_manual_task_lets_later_ones_go_on_and_is_done_when_the_user_ticks_it(app, agent):
+    agent.does(
+        """if test "$RALPH_TASK" = 1; then result '{"status": "manual", "reason": "Needs an account."}'; else work; fi"""
+    )
+    assert "Needs an account." in app.ralph("start", *agent.flags, code=3)
+    assert app.task_states() == ["manual", "done", "done"]
+    app.ralph("merge", code=3)
+    app.write({"PRD.md": PRD.replace("[ ] Add one", "[x] Add one")})
+    app.ralph("start")
+    assert agent.tasks == ["1", "2", "3"]
+    assert (app.read("PRD.md"), app.git("status", "--porcelain")) == (PRD.replace("[ ]", "[x]"), "")
+
+
+@pytest.mark.parametrize("result", ["{", "[]", '{"status": "finished"}', '{"findings": [1]}'])
+def test_a_malformed_result_is_a_failed_attempt_with_feedback(app, agent, result):
+    agent.does(f"work; result '{result}'")
+    assert "result.json cannot be used" in app.ralph("start", *agent.flags, "--max-attempts", 1, code=1)
+
+
+def test_changes_to_the_file_and_to_the_session_are_both_kept(app, agent):
+    app.ralph("start", *agent.flags, "--max-iterations", 2, code=1)
+    app.ralph("add", "Add five")
+    app.write({"PRD.md": PRD.replace("- [ ] Add one", "- [ ] Add zero\n- [ ] Add one") + "- [ ] Add four\n"})
+    app.ralph("start", "--max-iterations", 9)
+    assert [entry["title"] for entry in app.json("log")][:4] == [
+        "Add one",
+        "Add two",
+        "Add zero",
+        "Add three",
+    ]
+    assert len(agent.calls) == app.read("PRD.md").count("[x]") == 6
+
+
+def test_edit_ticks_reopens_and_keeps_a_broken_edit(app, agent):
+    app.ralph("start", *agent.flags, "--max-iterations", 2, code=1)
+    editor = "perl -pi -e 's/\\[x\\] Add one/[ ] Add one/; s/\\[ \\] Add three/[x] Add three/'"
+    app.ralph("edit", env={"GIT_EDITOR": editor})
+    assert app.task_states() == ["open", "done", "done"]
+    app.ralph("revert", 0)
+    assert app.task_states() == ["open", "open", "done"]
+    app.ralph("reopen", 3)
+    assert "Your text is in" in app.ralph("edit", env={"GIT_EDITOR": "echo words >"}, code=2)
+    assert app.task_states() == ["open"] * 3
+
+
+def test_steering_while_an_agent_works(app, agent):
+    agent.does('if test "$RALPH_ITERATION" = 2; then hold two; fi; work')
+    runner = app.spawn("start", *agent.flags)
+    wait_until(lambda: agent.is_at("two"))
+    assert "already running" in app.ralph("start", code=2)
+    assert app.json("status")["state"] == "running"
+    app.ralph("add", "Add four")
+    app.ralph("skip", 3)
+    app.ralph("say", "Mind the gap")
+    Project(app.ralph("path").strip()).commit({"mine.txt": "mine\n"})
+    agent.release("two")
+    ended(runner)
+    assert agent.tasks == ["1", "2", "4"]
+    assert "Mind the gap" in agent.prompt(3)
+    assert "mine.txt" not in app.git("show", "--stat", "ralph/prd/iterations/2")
+    assert app.read("mine.txt") == "mine\n"
+
+
+def test_a_revert_during_a_turn_redoes_what_it_took_back(app, agent):
+    agent.does('if test "$RALPH_ITERATION" = 2; then hold two; fi; work')
+    runner = app.spawn("start", *agent.flags)
+    wait_until(lambda: agent.is_at("two"))
+    app.ralph("revert", 0)
+    agent.release("two")
+    ended(runner)
+    assert [entry["task"] for entry in app.json("log") if entry["result"] == "passed"] == ["1", "2", "3"]
+
+
+def test_detach_stop_cancel_switch_and_clean(app, agent):
+    agent.does('hold "$RALPH_ITERATION"; work')
+    assert app.json("start", *agent.flags, "--detach")["state"] == "running"
+    app.ralph("stop")
+    agent.release("1")
+    wait_until(lambda: app.json("status")["state"] == "stopped")
+    assert app.task_states() == ["done", "open", "open"]
+
+    app.ralph("start", *agent.flags, "--name", "other", "--max-iterations", 1, code=1)
+    app.ralph("switch", "prd")
+    worktree = Project(app.ralph("path").strip())
+    assert "is open" in app.ralph("clean", "--name", "prd", code=2)
+    app.ralph("start", "--detach")
+    app.ralph("cancel")
+    assert [(s["name"], s["state"]) for s in app.json("list")] == [("other", "stopped"), ("prd", "cancelled")]
+    app.ralph("clean")
+    assert not worktree.root.exists() and app.git("rev-parse", "ralph/prd")
+    app.ralph("clean", "--refs")
+    assert app.git("for-each-ref", "refs/ralph/prd", "refs/heads/ralph/prd") == ""
+    assert app.json("status")["name"] == "other"
+
+
+def test_a_refusal_reaches_the_caller_of_detach(app, agent):
+    app.commit({"app.sh": None})
+    assert "FAILED" in app.ralph("start", *agent.flags, "--detach", code=2)
