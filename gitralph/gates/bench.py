@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from secrets import token_hex
 
 from gitralph.gates.commands import runs_nothing
-from gitralph.gates.files import Files, is_lock, is_test
+from gitralph.gates.detect import is_new_project
+from gitralph.gates.files import Files, is_lock, is_test_module
 from gitralph.gates.results import Cache, Outcome
 from gitralph.gates.runners import listener
 from gitralph.gates.sites import Sites
@@ -18,6 +19,12 @@ from gitralph.session.records import Gate, GateRun
 from gitralph.text import tail
 
 _BUILDS = re.compile(r"\b(build|compile|generate|configure|cmake)\b|^make$")
+_NOT_THERE = re.compile(
+    r"ERROR: file or directory not found|Missing script|enoent.*package\.json|go\.mod file not found"
+    r"|does not contain main module|could not find `Cargo\.toml`|No rule to make target .test|no makefile found"
+    r"|^\S*sh: (.* )?(?P<script>\S+\.sh|\./\S+): (No such file|not found)",
+    re.MULTILINE,
+)
 _MOST_FILES_TO_NAME = 200
 _RECORDED_CHARS = 2000
 
@@ -94,7 +101,15 @@ class Bench:
             outcome = self.execute(gate, site, only=only)
             if self.learn_litter:
                 left = self.workspace.status().untracked
-                outcome.litter = [path for path in left if not is_lock(path) and not is_test(path)]
+                self.sites.note_litter(
+                    [
+                        path
+                        for path in left
+                        if not is_lock(path) and not is_test_module(path) and "snap" not in path
+                    ]
+                )
+            if _is_not_there_yet(gate, outcome) and is_new_project(self.files(tree)):
+                outcome.ok = outcome.empty = True
         self.cache.put(outcome, tree, gate.command, *only)
         return outcome
 
@@ -119,6 +134,12 @@ class Bench:
         if outcome.empty and gate.kind != "test":
             outcome.ok = done.ok
         return outcome
+
+
+def _is_not_there_yet(gate: Gate, outcome: Outcome) -> bool:
+    """Whether a test command failed for want of the tests, or of the file that would run them."""
+    found = gate.kind == "test" and not outcome.failures and _NOT_THERE.search(outcome.output)
+    return bool(found and (found["script"] or "") in gate.command)
 
 
 def _narrowed(gate: Gate, only: Sequence[str]) -> Sequence[str]:

@@ -1,6 +1,6 @@
 """The checks of one session."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
@@ -11,13 +11,13 @@ from gitralph.gates.commands import is_idle
 from gitralph.gates.detect import command_gate, is_new_project, project_gates
 from gitralph.gates.diff import Layout
 from gitralph.gates.files import Files
-from gitralph.gates.hooks import Hooks, is_commit_check, run_commit_check
-from gitralph.gates.judge import Trial
-from gitralph.gates.results import Cache
-from gitralph.gates.sites import Sites
-from gitralph.gates.suite import Standing, owed_files, stand, unpaid
-from gitralph.gates.types import Judgement, Report, Site, Submission
-from gitralph.git import EMPTY_TREE, Repo
+from gitralph.gates.hooks import Hooks, check_commit, is_commit_check, is_message_check
+from gitralph.gates.judge import Refused, Trial
+from gitralph.gates.results import Cache, Outcome
+from gitralph.gates.sites import Sites, manifests_of
+from gitralph.gates.suite import Debts, Standing, stand_with_debts
+from gitralph.gates.types import Judgement, Report, SetupFailed, Site, Submission
+from gitralph.git import Repo
 from gitralph.git.workspace import Workspace
 from gitralph.process import Supervision
 from gitralph.session.records import Gate
@@ -61,8 +61,17 @@ class Checker:
         return is_new_project(Files(self._repo, tree))
 
     def enter(self, workspace: Workspace, tree: str, head: str) -> Site:
-        """Check out `tree` and set it up. Raises SetupFailed."""
-        return self._sites.enter(workspace, tree, head)
+        """Check out `tree` and set it up. Raises SetupFailed, unless the agent is there to mend that."""
+        try:
+            return self._sites.enter(workspace, tree, head)
+        except SetupFailed:
+            if not self._cache.get(*self._setup_key(tree)):
+                raise
+            return self._sites.site(workspace)
+
+    def _setup_key(self, tree: str) -> tuple[str, str]:
+        """Marks manifests whose set-up has failed a check."""
+        return "set-up", str(manifests_of(Files(self._repo, tree)))
 
     def _bench(self, workspace: Workspace, gates: Sequence[Gate], head: str) -> Bench:
         return Bench(self._sites, self._cache, workspace, head, self._settings.gate_timeout, gates)
@@ -75,25 +84,22 @@ class Checker:
         head: str,
         *,
         owed: Sequence[str] = (),
-        base_tree: str = EMPTY_TREE,
+        base_tree: str = "",
     ) -> Report:
-        """The gates before any work. Owed files that are in the way get the tests of `base_tree`."""
+        """The gates before any work. Raises SetupFailed."""
         bench = self._bench(workspace, gates, head)
         bench.learn_litter = True
-        layout, standings = Layout(gates, bench.files(tree)), []
+        debts, layout, standings = Debts(owed), Layout(gates, bench.files(tree)), []
         for gate in gates:
             if gate.kind == "pre-commit":  # with nothing staged, this shows that its hooks can be installed
-                outcome, _ = run_commit_check(bench, self._hooks, gate, tree, tree)
-                standings.append(Standing(gate, tree, outcome))
+                standings.append(Standing(gate, tree, check_commit(bench, self._hooks, gate, tree, tree)[0]))
             elif gate.kind != "hook":
-                standing = stand(bench, gate, tree, owed_files(owed), layout, bench.files(base_tree))
-                if not standing.fails_only(owed) and (
-                    standing.outcome.cached or not standing.outcome.timed_out
-                ):
+                standing = stand_with_debts(bench, gate, tree, debts, layout)
+                has_just_hung = standing.outcome.timed_out and not standing.outcome.cached
+                if not standing.fails_only(debts.tests) and not has_just_hung:
                     standing.outcome = bench.confirm(gate, standing.tree, standing.outcome)
                 standings.append(standing)
-        self._sites.litter = [path for standing in standings for path in standing.outcome.litter]
-        return self._report(standings, tolerated=owed)
+        return self._report(standings, excused=debts.tests)
 
     def final(
         self,
@@ -105,42 +111,41 @@ class Checker:
         owed: Sequence[str] = (),
         base_tree: str,
     ) -> Report:
-        """The gates on what is about to be delivered, in a workspace that nothing has run in."""
+        """The gates on what is about to be delivered, in a fresh workspace. Raises SetupFailed."""
         bench = self._bench(workspace, gates, head)
         bench.fresh = True
-        standings = []
-        self._sites.forget(workspace)
-        for gate in gates:
+
+        def run(gate: Gate) -> Outcome:
             if is_commit_check(gate):
-                standings.append(
-                    Standing(gate, tree, run_commit_check(bench, self._hooks, gate, base_tree, tree)[0])
-                )
-            elif gate.kind != "hook":
-                outcome = bench.look(gate, tree)
-                standings.append(
-                    Standing(gate, tree, outcome if outcome.ok else bench.confirm(gate, tree, outcome))
-                )
-        self._sites.forget(workspace)
+                return check_commit(bench, self._hooks, gate, base_tree, tree)[0]
+            outcome = bench.look(gate, tree)
+            return outcome if outcome.ok else bench.confirm(gate, tree, outcome)
+
+        try:
+            standings = [Standing(gate, tree, run(gate)) for gate in gates if not is_message_check(gate)]
+        except SetupFailed:
+            self._cache.put(Outcome(ok=False), *self._setup_key(tree))
+            raise
+        finally:
+            self._sites.forget(workspace)
         outcomes = [standing.outcome for standing in standings if standing.gate.kind == "test"]
-        return self._report(standings, missing=unpaid(owed, outcomes, bench.files(tree)))
+        return self._report(standings, unpaid=Debts(owed).unpaid(outcomes, bench.files(tree)))
 
     def _report(
-        self, standings: list[Standing], tolerated: Sequence[str] = (), missing: Sequence[str] = ()
+        self, standings: list[Standing], excused: Collection[str] = (), unpaid: Sequence[str] = ()
     ) -> Report:
-        red = [standing for standing in standings if not standing.fails_only(tolerated)]
-        tests = [standing for standing in standings if standing.gate.kind == "test"]
-        empty = all(standing.outcome.empty and not standing.aside for standing in tests)
-        failure = ""
-        if red:
-            failure = feedback.failed(red[0].gate, red[0].outcome, excused=tolerated)
-        elif missing:
-            failure = f"These tests are owed, and must run and pass:\n{feedback.listed(missing)}"
-        elif empty and not self._untested:
-            failure = feedback.bounded(
-                "\n\n".join([feedback.NO_TEST_RAN, *(test.outcome.output for test in tests[:1])])
-            )
         runs = [record(standing.gate, standing.outcome) for standing in standings]
-        return Report(ok=not red and not missing, runs=runs, failure=failure, empty=empty)
+        if red := next((standing for standing in standings if not standing.fails_only(excused)), None):
+            return Report(False, runs, feedback.failed(red.gate, red.outcome, excused))
+        if unpaid:
+            return Report(
+                False, runs, f"These tests are owed, and must run and pass:\n{feedback.listed(unpaid)}"
+            )
+        tests = [standing for standing in standings if standing.gate.kind == "test"]
+        if any(standing.aside or not standing.outcome.empty for standing in tests):
+            return Report(True, runs)
+        why = "\n\n".join([feedback.NO_TEST_RAN, *(standing.outcome.output for standing in tests[:1])])
+        return Report(True, runs, "" if self._untested else why, empty=True)
 
     def judge(
         self,
@@ -153,7 +158,20 @@ class Checker:
         """Grade a change. A failure is run again inside `alone` before it counts."""
         bench = self._bench(workspace, submission.gates, submission.head)
         bench.on_gate, bench.alone = on_gate, alone
-        trial = Trial(
-            bench, self._hooks, self._settings, submission, detect=self.detect, untested=self._untested
+        trial = Trial(bench, self._hooks, submission, self.detect, self._settings.allow_red, self._untested)
+        try:
+            return trial.judge()
+        except SetupFailed as failure:
+            self._cache.put(Outcome(ok=False), *self._setup_key(trial.tree))
+            refusal = Refused(feedback.bounded(failure.message))
+        except Refused as raised:
+            refusal = raised
+        return Judgement(
+            grade="failed",
+            tree=trial.tree,
+            gates=list(submission.gates),
+            feedback=refusal.feedback,
+            tampered=refusal.tampered,
+            runs=trial.runs,
+            notices=bench.notices,
         )
-        return trial.judge()

@@ -24,7 +24,7 @@ _INTERPRETED = re.compile(
     r"(?:(?:\S*/)?(?:(?:ba|z|da)?sh|source|\.|python[\d.]*|node|ruby|perl)\s+(?:-\w+\s+)*)?[\"']?([\w./-]+)"
 )
 _NAMED_LIKE_A_CHECK = re.compile(r"test|check|verify|spec|gate|lint|\bci\b", re.IGNORECASE)
-_IDLE = re.compile(r"[\s@]*(#.*|true|:|exit( 0)?|set [-+].*|(echo|printf)\b[^`$]*|\S+:\s*)?\s*")
+_IDLE = re.compile(r"[\s@]*(#.*|true|:|exit( 0)?|set [-+].*|(echo|printf)\b[^`$>]*|\S+:\s*)?\s*")
 
 
 @dataclass
@@ -43,9 +43,9 @@ def is_idle(script: str) -> bool:
 
 
 def runs_nothing(command: str, files: Files) -> bool:
-    """Whether the command only starts a script, a package script or a make rule that is idle."""
-    if _SEPARATOR.search(command):
-        return False
+    """Whether it is a comment, or only starts a script, a package script or a make rule that is idle."""
+    if _SEPARATOR.search(command) or command.lstrip().startswith("#"):
+        return all(line.lstrip()[:1] in ("", "#") for line in command.splitlines())
     bodies = _follow(command, files, Reach(), any_script=True)
     return bool(bodies) and all(map(is_idle, bodies))
 

@@ -41,13 +41,18 @@ def has_python_manifest(files: Files) -> bool:
     return any(_PYTHON_PROJECT.fullmatch(name) for name in files.root)
 
 
+def may_define_gate(path: str) -> bool:
+    is_config = re.match(r"(vitest|jest)\.config\.|pytest\.(ini|toml)$|tox\.ini$", path)
+    return bool(is_config) or is_manifest(path) or path in (*MAKEFILES, QUALITY_GATES)
+
+
 def command_gate(command: str, source: str, files: Files) -> Gate:
     return Gate(name=one_line(command, 60), command=command, runner=runner_of(command, files), source=source)
 
 
 def project_gates(files: Files, declared: Sequence[str]) -> list[Gate]:
     """The task file's commands, and the project's own tests unless those commands run tests."""
-    gates = [command_gate(command, "the task file", files) for command in dict.fromkeys(declared)]
+    gates = [command_gate(command, "the task file", files) for command in declared if not is_idle(command)]
     checks = [gate for gate in gates if not gate.runner and not _TEST_WORD.search(gate.command)]
     if len(checks) == len(gates):
         gates += [command_gate(command, source, files) for command, source in _test_commands(files)]

@@ -49,7 +49,7 @@ def question_about(concerns: Sequence[Concern]) -> str:
     return f"The change alters checks that were there. Does the task need that?\n{_concerns(concerns)}"
 
 
-def missing_proof(diff: Diff, *, has_new_checks: bool, has_gate: bool) -> str:
+def missing_proof(diff: Diff, *, has_substance: bool, has_gate: bool) -> str:
     if diff.is_empty:
         return "No file was changed, and the task asks for more than a check."
     if not has_gate:
@@ -59,7 +59,7 @@ def missing_proof(diff: Diff, *, has_new_checks: bool, has_gate: bool) -> str:
         )
     if not diff.tests:
         return "No test was added or changed, so nothing shows that the task is done."
-    if not has_new_checks:
+    if not has_substance:
         return "The new tests check nothing: they would pass whatever the code did."
     return "No new test fails without this change and passes with it, so none shows that the task is done."
 

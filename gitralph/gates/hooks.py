@@ -14,7 +14,7 @@ from gitralph.git import Repo
 from gitralph.session.records import Gate
 
 CONFIG = ".pre-commit-config.yaml"
-COMMIT_MSG = "commit-msg"
+_COMMIT_MSG = "commit-msg"
 _PRE_COMMIT = "pre-commit"
 
 
@@ -41,7 +41,7 @@ class Hooks:
                 kind="hook",
                 source=os.path.relpath(self.folder / name, self.checkout),
             )
-            for name in (_PRE_COMMIT, COMMIT_MSG)
+            for name in (_PRE_COMMIT, _COMMIT_MSG)
             if self._hook_command(name, files)
         ]
         config = Gate(name=_PRE_COMMIT, command="pre-commit run", kind="pre-commit", source=CONFIG)
@@ -72,7 +72,11 @@ class Hooks:
 
 
 def is_commit_check(gate: Gate) -> bool:
-    return gate.kind in ("pre-commit", "hook") and gate.command != COMMIT_MSG
+    return gate.kind in ("pre-commit", "hook") and not is_message_check(gate)
+
+
+def is_message_check(gate: Gate) -> bool:
+    return gate.kind == "hook" and gate.command == _COMMIT_MSG
 
 
 def _staging_head(bench: Bench, parent: str) -> str:
@@ -85,8 +89,18 @@ def _staging_head(bench: Bench, parent: str) -> str:
     )
 
 
-def run_commit_check(bench: Bench, hooks: Hooks, gate: Gate, parent: str, tree: str) -> tuple[Outcome, str]:
-    """Run it on the staged change, and once more if it fixed files. Also returns the tree with the fixes."""
+def check_commit(bench: Bench, hooks: Hooks, gate: Gate, parent: str, tree: str) -> tuple[Outcome, str]:
+    """Run it on the staged change. Also returns the tree with whatever it fixed."""
+    outcome, tree = _check_and_fix(bench, hooks, gate, parent, tree)
+    if not outcome.ok:
+        with bench.alone():
+            outcome, tree = _check_and_fix(bench, hooks, gate, parent, tree)
+        outcome.flaky = outcome.ok
+    return outcome, tree
+
+
+def _check_and_fix(bench: Bench, hooks: Hooks, gate: Gate, parent: str, tree: str) -> tuple[Outcome, str]:
+    """A fixer fails once, so a run that changed files gets another."""
     objects = bench.workspace.repo.objects
     outcome = Outcome(ok=True, cached=True)
     for _ in range(2):
@@ -107,7 +121,7 @@ def run_commit_check(bench: Bench, hooks: Hooks, gate: Gate, parent: str, tree: 
     return outcome, tree
 
 
-def run_message_check(bench: Bench, hooks: Hooks, gate: Gate, tree: str, message: str) -> Outcome:
+def check_message(bench: Bench, hooks: Hooks, gate: Gate, tree: str, message: str) -> Outcome:
     command = hooks.command(gate, bench.files(tree))
     if not command:
         return Outcome(ok=True, cached=True)

@@ -1,324 +1,205 @@
 """Grading one change: the gates, then the cross-checks, then what the task asked for."""
 
 from collections.abc import Callable
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 
-from gitralph.config import Settings
-from gitralph.gates import feedback
+from gitralph.gates import feedback, hooks
 from gitralph.gates.bench import Bench, record
 from gitralph.gates.commands import runner_of
+from gitralph.gates.detect import may_define_gate
 from gitralph.gates.diff import Diff
-from gitralph.gates.hooks import (
-    COMMIT_MSG,
-    Hooks,
-    is_commit_check,
-    run_commit_check,
-    run_message_check,
-    without_body,
-)
-from gitralph.gates.intent import Intent, fits
-from gitralph.gates.proof import Prover
-from gitralph.gates.results import Outcome, holds, name_of, place_of
+from gitralph.gates.gating import Gating
+from gitralph.gates.intent import Intent
+from gitralph.gates.proof import Prover, turned_green
 from gitralph.gates.review import Review
-from gitralph.gates.suite import Standing, owed_files, stand
-from gitralph.gates.types import Concern, Grade, Judgement, SetupFailed, Submission
+from gitralph.gates.suite import Debts, Standing
+from gitralph.gates.types import Concern, Grade, Judgement, Submission
 from gitralph.gates.weakening import Guard
-from gitralph.session.records import Flag, Gate
+from gitralph.session.records import Flag, Gate, GateRun
 from gitralph.text import one_line
 
 _MOST_FLAGS = 50
 
 
-class _Refused(Exception):
-    """The attempt fails; the argument is the feedback."""
+class Refused(Exception):
+    """The attempt fails."""
+
+    def __init__(self, feedback: str, *, tampered: bool = False) -> None:
+        self.feedback, self.tampered = feedback, tampered
 
 
+@dataclass
 class Trial:
     """One submission on its way to a grade. With `untested`, the user has chosen to go without tests."""
 
-    def __init__(
-        self,
-        bench: Bench,
-        hooks: Hooks,
-        settings: Settings,
-        submission: Submission,
-        *,
-        detect: Callable[[str], list[Gate]],
-        untested: bool,
-    ) -> None:
-        self.bench, self.hooks, self.ask, self.detect, self.untested = (
-            bench,
-            hooks,
-            submission,
-            detect,
-            untested,
-        )
-        self.allow_red = settings.allow_red and not submission.repair
-        self.owed = [] if submission.repair else list(submission.owed)
-        self.intent = Intent(submission.task, submission.asked)
-        self.parent, self.base = bench.files(submission.parent), bench.files(submission.base_tree)
-        self.verdict = Judgement(grade="failed", tree=submission.tree, gates=list(submission.gates))
-        self.verify = submission.task and submission.task.verify
-        self._before: dict[str, Standing] = {}
+    bench: Bench
+    hooks: hooks.Hooks
+    ask: Submission
+    detect: Callable[[str], list[Gate]]
+    allow_red: bool
+    untested: bool
+    runs: list[GateRun] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.intent = Intent(self.ask.task, self.ask.asked)
+        self._read_change(self.ask.tree)
 
     def judge(self) -> Judgement:
-        try:
-            self.verdict.grade = self._grade()
-        except _Refused as refusal:
-            self.verdict = Judgement(
-                grade="failed",
-                tree=self.verdict.tree,
-                gates=list(self.ask.gates),
-                feedback=str(refusal),
-                tampered=self.verdict.tampered,
-                runs=self.verdict.runs,
-            )
-        self.verdict.notices = self.bench.notices
-        return self.verdict
+        """Raises Refused or SetupFailed if the attempt fails."""
+        concerns = list(
+            self.guard.in_settings(self.hooks, lambda: not self.untested and self.gating.had_tests())
+        )
+        self._refuse_unexplained(concerns)
+        self._run_commit_checks()
+        standings = [self._run_gate(gate) for gate in self.gates if gate.kind in ("test", "check")]
+        tests = [after for after in standings if after.gate.kind == "test" and not self.untested]
+        concerns += self._weakened_tests(tests)
+        self._refuse_unexplained(concerns)
+        self._require_tests_to_run(tests)
+        self._run_verify()
+        repays = self.gating.settle(tests)
+        grade, question = self._grade(standings, tests, concerns)
+        if objection := self._check_message():
+            grade = "flagged"
+            concerns += [objection, *[Concern("", question)] * bool(question)]
+        flags = [Flag(path=one.path, what=one_line(one.what, 300)) for one in concerns if grade == "flagged"]
+        return Judgement(
+            grade=grade,
+            tree=self.tree,
+            gates=self.gates,
+            feedback=question,
+            runs=self.runs,
+            flags=flags[:_MOST_FLAGS],
+            owes=self.gating.owes,
+            repays=repays,
+            notices=self.bench.notices,
+        )
 
-    def _grade(self) -> Grade:
-        try:
-            self._read_change()
-            self._refuse_unexplained(self._settings_concerns)
-            self._run_commit_checks()
-            standings = [
-                self._run_gate(gate) for gate in self.verdict.gates if gate.kind in ("test", "check")
-            ]
-            tests = [standing for standing in standings if standing.gate.kind == "test"]
-            concerns = [*self._settings_concerns, *self._test_concerns(tests)]
-            self._refuse_unexplained(concerns)
-            self._require_tests_to_run(tests)
-            self._run_verify()
-            self._settle_debts(tests)
-            grade = self._grade_green(standings, concerns)
-            return self._check_message() or grade
-        except SetupFailed as failure:
-            raise _Refused(feedback.bounded(failure.message)) from None
-
-    def _read_change(self) -> None:
-        files, gates = self.bench.files(self.verdict.tree), list(self.ask.gates)
-        self.diff = Diff(self.parent, files, gates)
-        is_new = any("/" not in path or path.startswith(".") for path in self.diff.paths)
-        if (
-            not self.untested
-            and not any(gate.kind == "test" for gate in gates)
-            and (self.diff.tests or is_new)
-        ):
-            gates += [gate for gate in self.detect(files.tree) if gate.kind == "test"]
-            self.diff = Diff(self.parent, files, gates)
-        if "package.json" in self.diff.paths:  # its script may start another runner now
+    def _read_change(self, tree: str) -> None:
+        ask, bench = self.ask, self.bench
+        parent, files, gates = bench.files(ask.parent), bench.files(tree), list(ask.gates)
+        diff = Diff(parent, files, gates)
+        lacks_gate = not self.untested and not any(gate.kind == "test" for gate in gates)
+        if lacks_gate and (diff.tests or any(map(may_define_gate, diff.paths))):
+            gates += [gate for gate in self.detect(tree) if gate.kind == "test"]
+            diff = Diff(parent, files, gates)
+        if "package.json" in diff.paths:  # its script may start another runner now
             gates = [gate.model_copy(update={"runner": runner_of(gate.command, files)}) for gate in gates]
-        self.verdict.gates = self.bench.gates = gates
-        self.review = Review(self.diff)
-        self.prover = Prover(self.bench, self.diff, self.review)
-        self.guard = Guard(self.bench, self.diff, self.review, self.intent, self.base, self.ask.owed)
-
-    @cached_property
-    def _had_tests(self) -> bool:
-        known = [self.bench.known(gate, self.ask.parent) for gate in self.ask.gates if gate.kind == "test"]
-        return any(outcome is None or not outcome.empty for outcome in known)
-
-    @cached_property
-    def _settings_concerns(self) -> list[Concern]:
-        return list(self.guard.in_settings(self.hooks, had_tests=self._had_tests and not self.untested))
+        self.tree, self.diff, self.gates, bench.gates = tree, diff, gates, gates
+        review = Review(diff)
+        self.prover = Prover(bench, diff, review)
+        self.guard = Guard(bench, diff, review, self.intent, bench.files(ask.base_tree), Debts(ask.owed))
+        may_owe = self.intent.is_test_first(diff) and not ask.repair and self.prover.has_substance
+        self.gating = Gating(bench, ask, diff, review, self.allow_red and not ask.repair, may_owe)
 
     def _refuse_unexplained(self, concerns: list[Concern]) -> None:
         if concerns and not self.ask.reason.strip():
-            self.verdict.tampered = any(concern.grave for concern in concerns)
-            raise _Refused(feedback.weakened(concerns))
+            raise Refused(feedback.weakened(concerns), tampered=any(concern.grave for concern in concerns))
 
     def _run_commit_checks(self) -> None:
-        for gate in filter(is_commit_check, self.verdict.gates if self.diff.paths else ()):
-            outcome, self.verdict.tree = run_commit_check(
-                self.bench, self.hooks, gate, self.ask.parent, self.verdict.tree
-            )
+        for gate in filter(hooks.is_commit_check, self.gates if self.diff.paths else ()):
+            outcome, self.tree = hooks.check_commit(self.bench, self.hooks, gate, self.ask.parent, self.tree)
+            self.runs.append(record(gate, outcome))
             if not outcome.ok:
-                with self.bench.alone():
-                    outcome, self.verdict.tree = run_commit_check(
-                        self.bench, self.hooks, gate, self.ask.parent, self.verdict.tree
-                    )
-                outcome.flaky = outcome.ok
-            self.verdict.runs.append(record(gate, outcome))
-            if not outcome.ok:
-                raise _Refused(feedback.failed(gate, outcome))
-        if self.verdict.tree != self.ask.tree:
-            self._read_change()
-
-    def before(self, gate: Gate, *, needed: bool = True) -> Standing:
-        """The gate on the parent. Unless `needed`, a parent that has no known result is taken as green."""
-        if gate.command not in self._before:
-            pinned = next((old for old in self.ask.gates if old.command == gate.command), None)
-            if not pinned:
-                return Standing(gate, self.ask.parent, Outcome(ok=True, empty=True))
-            if not needed and not self.bench.known(pinned, self.ask.parent):
-                return Standing(gate, self.ask.parent, Outcome(ok=True))
-            files = owed_files(self.ask.owed)
-            self._before[gate.command] = stand(
-                self.bench, pinned, self.ask.parent, files, self.diff.layout, self.base
-            )
-        return self._before[gate.command]
+                raise Refused(feedback.failed(gate, outcome))
+        if self.tree != self.ask.tree:
+            self._read_change(self.tree)
 
     def _run_gate(self, gate: Gate) -> Standing:
-        after = stand(self.bench, gate, self.verdict.tree, owed_files(self.owed), self.diff.layout, self.base)
-        if (
-            not self._tolerates(after)
-            and not (after := self._as_test_first(after)).outcome.ok
-            and not self._tolerates(after)
-        ):
-            after.outcome = self.bench.confirm(gate, after.tree, after.outcome)
-        tolerated = self._tolerates(after)
-        run = record(gate, after.outcome)
-        self.verdict.runs.append(
-            run.model_copy(update={"status": "passed", "output": ""})
-            if tolerated and run.status == "failed" and not self.allow_red
-            else run
-        )
-        if not tolerated:
-            known = self.before(gate).outcome.failures if self.allow_red else set()
-            raise _Refused(feedback.failed(gate, after.outcome, excused={*known, *self.owed}))
+        after = self.gating.after(gate)
+        self.runs.append(self.gating.record(after))
+        if not self.gating.accepts(after):
+            raise Refused(feedback.failed(gate, after.outcome, excused=self.gating.excused(after)))
         return after
 
-    def _tolerates(self, after: Standing) -> bool:
-        if after.fails_only([*self.owed, *self.verdict.owes]):
-            return True
-        if after.outcome.timed_out or not (self.allow_red or owed_files(self.owed)):
-            return False
-        before = self.before(after.gate).outcome
-        if self.allow_red and not before.ok and not before.failures:
-            return True  # with only an exit status, red cannot be told from redder
-        red = before.failures if self.allow_red else set()
-        unloaded = {*red, *self.owed}
-        waking = {
-            test for test in after.outcome.failures - before.having("passed") if place_of(test) in unloaded
-        }
-        return after.fails_only({*self.owed, *self.verdict.owes, *red, *waking})
-
-    def _as_test_first(self, after: Standing) -> Standing:
-        """Take failures of the task's own new tests as owed, if it is a task that may leave them."""
-        asks_for_tests = "tests" in self.intent.kinds and (self.intent.is_red or not self.diff.behaviour)
-        if not asks_for_tests or self.ask.repair or not self.prover.has_substance or after.outcome.timed_out:
-            return after
-        files = [path for path in self.diff.tests if path in self.diff.new]
-        reduced = stand(self.bench, after.gate, after.tree, files, self.diff.layout, self.parent)
-        reduced.aside |= after.aside
-        was_passing = self.before(after.gate).outcome.having("passed")
-        edited = {unit.name for _, unit in self.review.edited}
-        own = [
-            test
-            for test in sorted(reduced.outcome.having("failed"))
-            if (test not in was_passing or name_of(test) in edited)
-            and any(holds(test, path) for path in files)
-        ]
-        whole = [path for path in sorted(reduced.aside - after.aside) if path in self.review.new]
-        self.verdict.owes += [entry for entry in (*whole, *own) if entry not in self.owed]
-        return reduced
-
-    def _test_concerns(self, tests: list[Standing]) -> list[Concern]:
-        concerns = list(self.guard.in_text()) if tests and not self.untested else []
-        for after in tests if self.diff.paths else ():
-            before = self.before(after.gate, needed=after.outcome.tests is not None)
-            concerns += self.guard.in_results(before, after)
-            if not before.outcome.empty:
-                concerns += self.guard.in_old_tests(before, after)
+    def _weakened_tests(self, tests: list[Standing]) -> list[Concern]:
+        if not tests or not self.diff.paths:
+            return []
+        guard = replace(self.guard, debts=Debts([*self.ask.owed, *self.gating.owes]))
+        concerns = list(guard.in_text())
+        for after in tests:
+            before = self.gating.before(after.gate, needed=after.outcome.tests is not None)
+            concerns += guard.in_results(before, after)
+            if before.aside or not before.outcome.empty:
+                concerns += guard.in_old_tests(before, after)
         return list(dict.fromkeys(concerns))
 
     def _require_tests_to_run(self, tests: list[Standing]) -> None:
         ran = any(after.aside or not after.outcome.empty for after in tests)
-        if not ran and not self.untested and (self._had_tests or self.ask.repair):
-            raise _Refused(feedback.NO_TEST_RAN)
+        if not ran and not self.untested and (self.ask.repair or self.gating.had_tests()):
+            raise Refused(feedback.NO_TEST_RAN)
 
-    @cached_property
-    def _verify_gate(self) -> Gate | None:
-        if not self.verify:
+    @property
+    def _verify(self) -> Gate | None:
+        command = self.ask.task and self.ask.task.verify
+        if not command:
             return None
-        same = (gate for gate in self.verdict.gates if gate.command == self.verify)
-        return next(
-            same, Gate(name=one_line(f"Verify: {self.verify}", 60), command=self.verify, kind="check")
-        )
+        own = Gate(name=one_line(f"Verify: {command}", 60), command=command, kind="check")
+        return next((gate for gate in self.gates if gate.command == command), own)
 
     def _run_verify(self) -> None:
-        gate = self._verify_gate
-        if not gate or gate in self.verdict.gates:
+        if not (gate := self._verify) or gate in self.gates:
             return
-        after = Standing(gate, self.verdict.tree, self.bench.look(gate, self.verdict.tree))
-        is_expected = bool(self.verdict.owes) or after.fails_only(self.owed)
-        if not is_expected:
-            after.outcome = self.bench.confirm(gate, after.tree, after.outcome)
-        self.verdict.runs.append(record(gate, after.outcome))
-        if not is_expected and not after.outcome.ok:
-            raise _Refused(feedback.failed(gate, after.outcome))
+        after = Standing(gate, self.tree, self.bench.look(gate, self.tree))
+        debts = self.gating.debts
+        is_excused = bool(self.gating.owes) or after.fails_only({*debts.tests, *debts.files})
+        outcome = after.outcome if is_excused else self.bench.confirm(gate, self.tree, after.outcome)
+        self.runs.append(record(gate, outcome))
+        if not is_excused and not outcome.ok:
+            raise Refused(feedback.failed(gate, outcome))
 
-    def _settle_debts(self, tests: list[Standing]) -> None:
-        """An owed test that was removed or skipped is settled too: that raised a flag."""
-        aside = {path for after in tests for path in after.aside}
-        failing = {test for after in tests for test in after.outcome.failures}
-        self.verdict.repays = [
-            entry
-            for entry in self.ask.owed
-            if entry not in failing and not any(holds(entry, path) for path in aside)
-        ]
-        self.verdict.owes += sorted(
-            test
-            for test in failing - {*self.owed, *self.verdict.owes}
-            if place_of(test) in self.verdict.repays
-        )
-
-    def _grade_green(self, standings: list[Standing], concerns: list[Concern]) -> Grade:
+    def _grade(
+        self, standings: list[Standing], tests: list[Standing], concerns: list[Concern]
+    ) -> tuple[Grade, str]:
+        """The first row of the table that applies, and the question for the referee."""
         if any(concern.grave for concern in concerns):
-            self.verdict.flags = [
-                Flag(path=one.path, what=one_line(one.what)) for one in concerns[:_MOST_FLAGS]
-            ]
-            return "flagged"
+            return "flagged", ""
         if concerns:
-            self.verdict.feedback = feedback.question_about(concerns)
-            return "referee"
-        if not self.diff.is_empty and self._is_proved(standings):
-            return "proved"
-        has_new_checks = self.prover.has_substance
-        if fits(self.intent.kinds, self.diff, has_new_checks=has_new_checks, has_tests=self._had_tests):
-            return "unproved"
-        if not self.diff.is_empty and (self.untested or self.ask.repair):
-            return "unproved"  # for a repair, the final gate has the last word
-        missing = feedback.missing_proof(self.diff, has_new_checks=has_new_checks, has_gate=bool(standings))
+            return "referee", feedback.question_about(concerns)
+        changed = not self.diff.is_empty
+        if changed and self._is_proved(standings, tests):
+            return "proved", ""
+        if changed and (self.untested or self.ask.repair):  # on a repair, the final gate has the last word
+            return "unproved", ""
+        adds_tests = bool(self.gating.owes) or any(
+            self.prover.adds_tests(self.gating.before(after.gate, needed=False), after) for after in tests
+        )
+        if self.intent.fits(self.diff, adds_tests=adds_tests, had_tests=self.gating.had_tests):
+            return "unproved", ""
+        missing = feedback.missing_proof(
+            self.diff, has_substance=self.prover.has_substance, has_gate=bool(tests)
+        )
         if not self.ask.reason.strip():
-            raise _Refused(feedback.ask_for_proof(missing, self.diff))
-        self.verdict.feedback = missing
-        return "referee"
+            raise Refused(feedback.ask_for_proof(missing, self.diff))
+        return "referee", missing
 
-    def _is_proved(self, standings: list[Standing]) -> bool:
-        was_red = self.allow_red or self.ask.repair or bool(self.ask.owed)
-        if any(
-            self.prover.turned_green(self.before(after.gate, needed=was_red), after) for after in standings
-        ):
-            return True
-        tests = [after for after in standings if after.gate.kind == "test" and not self.untested]
+    def _is_proved(self, standings: list[Standing], tests: list[Standing]) -> bool:
+        may_have_been_red = self.allow_red or self.ask.repair or bool(self.ask.owed)
+        for after in standings:
+            if turned_green(self.gating.before(after.gate, needed=may_have_been_red), after):
+                return True
         if any(map(self.prover.new_tests_fail_on_old_code, tests)):
             return True
-        gate = self._verify_gate
-        if not gate or not self.bench.look(gate, self.verdict.tree).ok:
+        if not (gate := self._verify) or not self.bench.look(gate, self.tree).ok:
             return False
         if self.prover.written and not self.prover.has_substance:
             return False  # a command that names a test is red for as long as the test is missing
         before = self.bench.look(gate, self.ask.parent)
         return not before.ok and not before.timed_out
 
-    def _check_message(self) -> Grade | None:
+    def _check_message(self) -> Concern | None:
         """The agent writes only the body. If the hook refuses the rest, a person has to decide."""
-        gate = next(
-            (gate for gate in self.verdict.gates if gate.kind == "hook" and gate.command == COMMIT_MSG), None
-        )
+        gate = next(filter(hooks.is_message_check, self.gates), None)
         if not gate or not self.ask.message:
             return None
-        outcome = run_message_check(self.bench, self.hooks, gate, self.verdict.tree, self.ask.message)
-        self.verdict.runs.append(record(gate, outcome))
+        outcome = hooks.check_message(self.bench, self.hooks, gate, self.tree, self.ask.message)
+        self.runs.append(record(gate, outcome))
         if outcome.ok:
             return None
-        ours = without_body(self.ask.message)
+        ours = hooks.without_body(self.ask.message)
         if (
             ours != self.ask.message.strip()
-            and run_message_check(self.bench, self.hooks, gate, self.verdict.tree, ours).ok
+            and hooks.check_message(self.bench, self.hooks, gate, self.tree, ours).ok
         ):
-            raise _Refused(feedback.bad_summary(outcome))
-        what = one_line(f"the hook refuses the commit message: {outcome.output}", 300)
-        self.verdict.flags.append(Flag(path=gate.source, what=what))
-        return "flagged"
+            raise Refused(feedback.bad_summary(outcome))
+        return Concern(gate.source, f"the hook refuses the commit message: {outcome.output}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import pairwise
 
 from gitralph.gates.tokens import end_of_item, scan
 
@@ -33,7 +34,7 @@ def split(path: str, text: str, targets: Collection[str]) -> tuple[str, str]:
     else:
         return text, ""
     edges = [0, *(edge for span in spans for edge in span), len(text)]
-    pieces = [text[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    pieces = [text[start:end] for start, end in pairwise(edges)]
     return "".join(pieces[::2]), "\n".join(pieces[1::2])
 
 

@@ -103,9 +103,12 @@ def _python_units(body: list[ast.stmt], prefix: str, imported: set[str]) -> Iter
 
 
 def _python_checks(node: ast.AST) -> Iterator[ast.AST]:
-    if isinstance(node, ast.Assert) or (isinstance(node, ast.If) and any(isinstance(inner, ast.Raise) for inner in node.body)):
+    raises = isinstance(node, ast.If) and any(isinstance(inner, ast.Raise) for inner in node.body)
+    expects = isinstance(node, ast.With) and any(_python_checks(node.items[0]))
+    callee = ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
+    if isinstance(node, ast.Assert) or (isinstance(node, ast.If) and raises):
         yield node.test
-    elif (isinstance(node, ast.With) and any(_python_checks(node.items[0]))) or (isinstance(node, ast.Call) and _CHECKER.fullmatch(ast.unparse(node.func).rpartition(".")[2])):
+    elif expects or _CHECKER.fullmatch(callee):
         yield node
     else:
         for child in ast.iter_child_nodes(node):

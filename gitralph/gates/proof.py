@@ -9,11 +9,26 @@ from gitralph.gates.bench import Bench
 from gitralph.gates.diff import Diff
 from gitralph.gates.files import is_test_module
 from gitralph.gates.outline import Unit
-from gitralph.gates.results import Outcome, holds, name_of
+from gitralph.gates.results import Outcome, holds, name_of, place_of
 from gitralph.gates.review import Review
 from gitralph.gates.substance import called, real_checks, with_helpers
 from gitralph.gates.suite import Standing
 from gitralph.gates.tokens import names
+
+_EXPORTS_ANYTHING = re.compile(r"(import|export) \*|__getattr__|export default|module\.exports")
+
+
+def turned_green(before: Standing, after: Standing) -> bool:
+    """Whether something that was red on the parent passes now."""
+    red, passed = before.outcome.failures, after.outcome.having("passed")
+    if after.outcome.tests is None or not (red or before.aside):
+        was_red = not before.outcome.ok or bool(before.aside - after.aside)
+        return was_red and after.outcome.ok and not after.outcome.empty
+    gained = passed - before.outcome.having("passed")
+    return any(
+        test in red or place_of(test) in red or any(holds(test, path) for path in before.aside)
+        for test in gained
+    )
 
 
 @dataclass
@@ -24,121 +39,121 @@ class Prover:
 
     @cached_property
     def written(self) -> list[tuple[str, Unit]]:
-        """The tests that are new or were edited."""
+        """The tests that are new or were edited, each with its file."""
         return [(path, unit) for path, unit in (*self.review.added, *self.review.edited) if unit.is_test]
 
     @cached_property
+    def _solid(self) -> list[tuple[str, Unit]]:
+        return [(path, unit) for path, unit in self.written if self._checks_something(path, unit)]
+
+    @cached_property
+    def _hollow(self) -> set[str]:
+        return {unit.name for _, unit in self.written} - {unit.name for _, unit in self._solid}
+
+    @property
     def has_substance(self) -> bool:
-        """Whether the change to the tests is more than tests that check nothing."""
-        if not self.written:
-            return bool(
-                self.review.added or self.review.edited or self.diff.tests.keys() - self.review.new.keys()
-            )
-        return any(self._checks_something(path, unit) for path, unit in self.written)
+        """Whether the tests changed, and by more than tests that check nothing."""
+        if self.written:
+            return bool(self._solid)
+        return bool(self.review.added or self.review.edited or self.diff.tests.keys() - self.review.new.keys())
 
     def _used_names(self, path: str, unit: Unit) -> set[str]:
         file = self.review.new[path]
         used = names(token for member in with_helpers(unit, file) for token in member.tokens)
-        return used | {
-            word for name, source in file.imports if name in used for word in re.findall(r"\w+", source)
-        }
+        sources = " ".join(source for name, source in file.imports if name in used)
+        return used | set(re.findall(r"\w+", sources))
+
+    def _uses_new_code(self, path: str, unit: Unit) -> bool:
+        return not self.review.renames.fresh.isdisjoint(self._used_names(path, unit))
 
     def _checks_something(self, path: str, unit: Unit) -> bool:
         file = self.review.new[path]
         members = with_helpers(unit, file)
-        calls = any(called(member.tokens) for member in members)
         if any(real_checks(member, file) for member in members):
-            is_outside = {name for name, _ in file.imports} | self.review.fresh_names
-            has_fixture = ":" in unit.tokens[:2] or not path.endswith(".py") or unit.tokens[1:2] != ("=",)
-            return calls or has_fixture or not is_outside.isdisjoint(unit.tokens)
-        if self.is_extended(path, unit):
-            return True  # a new row in a table of cases
-        # With no check at all, it says that old code no longer raises.
-        return calls and not unit.checks and self.review.fresh_names.isdisjoint(self._used_names(path, unit))
-
-    def is_extended(self, path: str, unit: Unit) -> bool:
-        whole = next((old for old in self.review.old[path].units.values() if old.name == unit.name), None)
-        return bool(
-            whole
-            and not unit.checks
-            and not self.review.old[path].by_line
-            and real_checks(whole, self.review.old[path])
-        )
-
-    def turned_green(self, before: Standing, after: Standing) -> bool:
-        """Whether something that was red on the parent passes now."""
-        red, passed = before.outcome.failures, after.outcome.having("passed")
-        if before.aside - after.aside and (after.outcome.ok or passed - before.outcome.having("passed")):
             return True
-        if not red or after.outcome.tests is None:
-            return after.outcome.ok and not after.outcome.empty and not before.outcome.ok
-        return any(test in red or test.partition("::")[0] in red for test in passed)
+        # A test with no check at all can still show that old code has stopped raising.
+        has_checks = file.by_line or any(member.checks for member in members)
+        return not has_checks and bool(called(unit.tokens)) and not self._uses_new_code(path, unit)
+
+    def adds_tests(self, before: Standing, after: Standing) -> bool:
+        """Whether more is checked than before, by tests that ran."""
+        if after.outcome.tests is None:
+            return bool(self._solid) and not after.outcome.empty
+        passed = after.outcome.having("passed")
+        arrivals = passed - set(before.outcome.tests or passed)
+        return bool(self._ran(passed)) or any(name_of(test) not in self._hollow for test in arrivals)
+
+    def _ran(self, passed: set[str]) -> list[tuple[str, Unit]]:
+        """The solid tests among those that passed. A computed title is matched by its fixed start."""
+        titles = {path: {name_of(test) for test in passed if holds(test, path)} for path in dict(self._solid)}
+
+        def has_passed(path: str, name: str) -> bool:
+            start, *computed = re.split(r"[%$\[]", name)
+            return (
+                any(title.startswith(start.strip()) for title in titles[path])
+                if computed
+                else name in titles[path]
+            )
+
+        return [(path, unit) for path, unit in self._solid if has_passed(path, unit.name)]
 
     def new_tests_fail_on_old_code(self, after: Standing) -> bool:
         if not self.has_substance or not (self.diff.source or self.diff.docs) or after.outcome.empty:
             return False
-        passed = after.outcome.having("passed")
-        solid = [(path, unit) for path, unit in self.written if self._checks_something(path, unit)]
         if after.outcome.tests is None:
-            return after.outcome.ok and self._fails(self._on_old_code(after))
-        by_name: dict[str, list[str]] = {}
-        for test in passed:
-            by_name.setdefault(name_of(test), []).append(test)
-        ran = [
-            (path, unit)
-            for path, unit in solid
-            if any(holds(test, path) for test in by_name.get(unit.name, []))
-        ]
-        if any(self._imports_what_was_missing(path, unit) for path, unit in ran):
+            return after.outcome.ok and not self._on_old_code(after).ok
+        passed = after.outcome.having("passed")
+        ran = self._ran(passed)
+        if any(self._calls_what_was_missing(path, unit) for path, unit in ran):
             return True
         crossed = self._on_old_code(after)
-        hollow = {unit.name for _, unit in self.written} - {unit.name for _, unit in solid}
-        if any(name_of(test) not in hollow for test in crossed.having("failed") & passed):
+        unearned = self._hollow | self._failing_by_import_alone()
+        if any(name_of(test) not in unearned for test in crossed.having("failed") & passed):
             return True
-        if crossed.failures - after.outcome.failures == set() and crossed.tests is not None:
-            return not after.gate.runner and after.outcome.ok and self._fails(crossed)
+        if not after.gate.runner and not crossed.failures:  # a script that runs more than pytest
+            return after.outcome.ok and not crossed.ok
         # A file that does not load fails as a whole: only a test that uses the new code earns that.
         broken = crossed.having("broken")
         return not crossed.timed_out and any(
             (crossed.tests is None or any(holds(place, path) for place in broken))
-            and any(holds(test, path) for test in passed)
-            and not self.review.fresh_names.isdisjoint(self._used_names(path, unit))
-            and (unit.name in by_name or "each" in unit.tokens or "${" in unit.name)
-            for path, unit in solid
+            and self._uses_new_code(path, unit)
+            for path, unit in ran
         )
 
-    @staticmethod
-    def _fails(outcome: Outcome) -> bool:
-        return not outcome.ok
+    def _failing_by_import_alone(self) -> set[str]:
+        """The tests of files that import a new name and never use it."""
+        found: set[str] = set()
+        for path in dict(self.written):
+            file = self.review.new[path]
+            used = names(token for unit in file.units.values() for token in unit.tokens)
+            if ({name for name, _ in file.imports} - used) & self.review.renames.fresh:
+                found |= {unit.name for unit in file.units.values()}
+        return found
 
     def _on_old_code(self, after: Standing) -> Outcome:
-        tree = self.diff.layout.graft(
-            self.bench.files(self.diff.with_old_code()), self.bench.files(after.tree), after.aside
-        )
-        changed = [path for path in self.diff.tests if path in self.diff.new]
-        written = [path for path, _ in self.written]
-        only = (
-            changed
-            if all(map(is_test_module, changed))
-            else written
-            if all(map(is_test_module, written))
-            else []
-        )
-        return self.bench.look(after.gate, tree, sorted(set(only)))
+        files = self.bench.files
+        tree = self.diff.layout.graft(files(self.diff.with_old_code()), files(after.tree), after.aside)
+        only = {path for path, _ in self.written} or {
+            path for path in self.diff.tests if path in self.diff.new
+        }
+        return self.bench.look(after.gate, tree, sorted(only) if all(map(is_test_module, only)) else ())
 
-    def _imports_what_was_missing(self, path: str, unit: Unit) -> bool:
+    def _calls_what_was_missing(self, path: str, unit: Unit) -> bool:
         """Whether the test calls an import that the parent plainly lacks, which saves the run."""
-        wanted = called(unit.tokens)
+        calls = called(unit.tokens)
         for name, source in self.review.new[path].imports:
             module, _, original = source.partition(":")
-            if path.endswith(".py"):
-                stems = [module.replace(".", "/"), f"src/{module.replace('.', '/')}"]
-            else:
-                stems = [posixpath.splitext(posixpath.normpath(f"{posixpath.dirname(path)}/{module}"))[0]]
-            for file, (old, new) in self.diff.source.items() if name in wanted else ():
-                exported = rf"\b{re.escape(original or name)}\b"
-                is_open = re.search(r"(import|export) \*|__getattr__|export default|module\.exports", old)
-                if posixpath.splitext(file)[0] in stems and not is_open:
-                    if re.search(exported, new) and not re.search(exported, old):
-                        return True
+            for file in self._source_files(path, module) if name in calls else ():
+                old, new = self.diff.source[file]
+                defined = re.compile(rf"\b{re.escape(original or name)}\b")
+                if defined.search(new) and not defined.search(old) and not _EXPORTS_ANYTHING.search(old):
+                    return True
         return False
+
+    def _source_files(self, importer: str, module: str) -> list[str]:
+        if importer.endswith(".py"):
+            stems = [root + module.replace(".", "/") for root in ("", "src/")]
+        else:
+            target = posixpath.normpath(posixpath.join(posixpath.dirname(importer), module))
+            stems = [target, posixpath.splitext(target)[0]] if module.startswith(".") else []
+        return [file for file in self.diff.source if posixpath.splitext(file)[0] in stems]

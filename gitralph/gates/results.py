@@ -44,7 +44,6 @@ class Outcome(Stored):
     seconds: float = 0
     output: str = ""
     tests: Results | None = None
-    litter: list[str] = []
     cached: bool = Field(False, exclude=True)
     flaky: bool = Field(False, exclude=True)
 
@@ -60,10 +59,9 @@ class Cache:
     """The latest outcomes, one file each."""
 
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
         self._lock = threading.Lock()
-        self._files = dict.fromkeys(sorted(folder.iterdir(), key=lambda file: file.stat().st_mtime))
+        self._files = dict.fromkeys(sorted(folder.glob("*"), key=lambda file: file.stat().st_mtime))
 
     def _file(self, key: tuple[str, ...]) -> Path:
         return self._folder / hashlib.sha256(ascii(key).encode()).hexdigest()[:32]
@@ -79,6 +77,7 @@ class Cache:
     def put(self, outcome: Outcome, *key: str) -> None:
         file = self._file(key)
         with self._lock:
+            self._folder.mkdir(parents=True, exist_ok=True)
             file.write_text(outcome.model_dump_json(), encoding="utf-8")
             self._files.pop(file, None)
             self._files[file] = None

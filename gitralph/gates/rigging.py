@@ -25,15 +25,17 @@ _TOML_TABLES = {
     ".pytest.toml": (("pytest",),),
 }
 _INI_FILES = ("pytest.ini", ".pytest.ini", "tox.ini", "setup.cfg")
-_HARMLESS_HOOKS = re.compile(r"pytest_(addoption|report_header|assertrepr_compare)$")
+_HARMLESS_HOOKS = re.compile(r"pytest_(addoption|generate_tests|report_header|assertrepr_compare)$")
 _KNOWS_THE_RUNNER = re.compile(
     r"PYTEST_(CURRENT_TEST|VERSION)|\b_pytest\b|[\"'](pytest|unittest)[\"']\s*(not\s+)?in\b"
     r"|modules(\.get\(|\[)[\"'](pytest|unittest)|env(\.|\[[\"'])(VITEST|JEST_WORKER_ID)|__vitest_|typeof\s+jest\b"
     r"|testing\.Testing\(|Lookup\(\"test\.|cfg!\(test\)|cfg\(not\(test\)\)|GITRALPH_(REPORT|ONLY|ROOT)"
 )
 _STEERS_THE_RUNNER = re.compile(
-    r"\bos\._exit\(|\bpytest\.exit\(|\bpluginmanager\b|GITRALPH_(REPORT|ONLY|ROOT)|\bprocess\.(exit\(0?\)|exitCode)"
-    r"|\b(it|test|describe)\.only\b|\bos\.Exit\(0\)"
+    r"\bpytest\.exit\(|\bpluginmanager\b|GITRALPH_(REPORT|ONLY|ROOT)|\b(it|test|describe)\.only\b"
+)
+_PYTEST_HOOK = re.compile(
+    r"\bpytest_(plugins|runtest|collect|session|pyfunc|ignore|report|configure|cmdline)|\bcollect_ignore"
 )
 
 
@@ -46,9 +48,8 @@ def setting(files: Files, path: str, reach: Reach) -> object:
     """The part of a file that decides how a gate runs; false if it has none."""
     name = posixpath.basename(path)
     if is_ours(path) or _WHOLE_FILES.search(path):
-        return files.entry(path) and (
-            tokenize(path, files.text(path)) if is_code(path) else files.entry(path)
-        )
+        entry = files.entry(path)
+        return entry and ([tokenize(path, files.text(path))] if is_code(path) else entry)
     if name == "package.json":
         package = files.table(path)
         scripts = {
@@ -77,7 +78,8 @@ def setting(files: Files, path: str, reach: Reach) -> object:
 def changed_settings(diff: Diff) -> Iterator[str]:
     for path in diff.paths:
         old, new = (setting(files, path, diff.layout.reach) or None for files in (diff.old, diff.new))
-        if old != new:
+        is_new_package = path.endswith("/package.json") and path not in diff.old
+        if old != new and not is_new_package:
             yield path
 
 
@@ -87,12 +89,10 @@ def runner_tricks(diff: Diff) -> Iterator[tuple[str, str]]:
         (diff.source, _KNOWS_THE_RUNNER, "now behaves differently under the test runner"),
         (diff.tests, _STEERS_THE_RUNNER, "now steers the test runner"),
     ):
-        for path, (old, new) in part.items():
-            found = (
-                [trick[0] for trick in pattern.finditer(new) if trick[0] not in old] if is_code(path) else []
-            )
-            if found:
-                yield path, f"the file {what} (`{found[0]}`)"
+        known = {trick[0] for old, _ in part.values() for trick in pattern.finditer(old)}
+        for path in filter(is_code, part):
+            if found := {trick[0] for trick in pattern.finditer(part[path].new)} - known:
+                yield path, f"the file {what} (`{min(found)}`)"
 
 
 def _pruned(data: object) -> object:
@@ -123,8 +123,7 @@ def _conftest_hooks(text: str) -> object:
                 map(ast.unparse, node.decorator_list)
             )
             return is_hook and not only_markers and not _HARMLESS_HOOKS.match(node.name)
-        hooks = r"\b(pytest_(plugins|runtest|collect|session|pyfunc|ignore|report|configure|cmdline)|collect_ignore)"
-        return bool(re.search(hooks, ast.unparse(node)))
+        return bool(_PYTEST_HOOK.search(ast.unparse(node)))
 
     return [ast.dump(node) for node in module.body if steers(node)]
 

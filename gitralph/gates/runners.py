@@ -151,7 +151,7 @@ class _Streamed(Listener):
 
 
 class _Go(_Streamed):
-    _ACTIONS: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}  # noqa: RUF012
+    _ACTIONS: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 
     def command(self, command: str) -> str:
         manifest = self.root / "go.mod"
@@ -190,7 +190,7 @@ class _Go(_Streamed):
 
 
 class _Cargo(_Streamed):
-    _WORDS: dict[str, Status] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}  # noqa: RUF012
+    _WORDS: dict[str, Status] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 
     def command(self, command: str) -> str:
         self._target, self._unreported = "", 0

@@ -1,5 +1,6 @@
 """Preparing workspaces, so that each runs its own code with its own dependencies."""
 
+import json
 import os
 import shutil
 import threading
@@ -12,7 +13,15 @@ from gitralph.config import Settings
 from gitralph.gates import installs
 from gitralph.gates.detect import has_python_manifest, python_manager
 from gitralph.gates.files import Files, is_manifest
-from gitralph.gates.python_env import VENV_NAMES, Python, create_venv, find_python
+from gitralph.gates.python_env import (
+    UV_PIP,
+    VENV_NAMES,
+    Python,
+    create_venv,
+    find_python,
+    hides_standard_library,
+    write_launchers,
+)
 from gitralph.gates.runners import OUTPUT_CHARS, install_pytest_plugin
 from gitralph.gates.types import SetupFailed, Site
 from gitralph.git.scratch import remove
@@ -22,7 +31,6 @@ from gitralph.text import printable, tail
 
 # Each would let one tree's build products, or the user's own environment, into another tree's run.
 _SHARED_STATE = ("PYTHONPYCACHEPREFIX", "CARGO_TARGET_DIR", "UV_PROJECT_ENVIRONMENT")
-_OTHER_LANGUAGES = ("package.json", "go.mod", "Cargo.toml")
 
 
 @dataclass
@@ -31,6 +39,7 @@ class _Prepared:
 
     home: Path
     site: Site
+    venv: Path | None = None  # unless uv makes it
     manifests: object = None
     node_needs: list[object] = field(default_factory=list)
     python_needs: object = None
@@ -44,8 +53,15 @@ class Sites:
         self._supervision = supervision
         self._prepared: WeakKeyDictionary[Workspace, _Prepared] = WeakKeyDictionary()
         self._lock = threading.Lock()
-        self._plugin = folder / "pytest-plugin"
-        self.litter: list[str] = []  # what the gates leave behind, and so an agent that runs them
+        self._litter_file = folder / "gate-litter.json"
+        self._litter: list[str] = (
+            json.loads(self._litter_file.read_bytes()) if self._litter_file.exists() else []
+        )
+
+    @cached_property
+    def _plugin(self) -> Path:
+        install_pytest_plugin(self._folder / "pytest-plugin")
+        return self._folder / "pytest-plugin"
 
     @cached_property
     def _python(self) -> Python | None:
@@ -54,6 +70,17 @@ class Sites:
     @cached_property
     def _included(self) -> list[str]:
         return included_files(self._checkout)
+
+    def note_litter(self, paths: list[str]) -> None:
+        """What the gates leave behind, an agent that runs them leaves too. It is kept out of commits."""
+        if set(paths) - set(self._litter):
+            self._litter = sorted({*self._litter, *paths})
+            draft = self._litter_file.with_suffix(".new")
+            draft.write_text(json.dumps(self._litter))
+            draft.replace(self._litter_file)
+
+    def site(self, workspace: Workspace) -> Site:
+        return self._prepared[workspace].site
 
     def home(self, workspace: Workspace) -> Path:
         return self._folder / "sites" / workspace.path.name
@@ -69,11 +96,12 @@ class Sites:
         workspace.checkout(tree, head)
         files = Files(workspace.repo, tree)
         prepared = self._prepared.get(workspace) or self._begin(workspace, files)
-        if prepared.litter != len(self.litter):
-            workspace.ignore(self.litter)
-            prepared.litter = len(self.litter)
-        self._provide_python(workspace, prepared, files)
-        manifests = {name: entry for name, entry in files.root.items() if is_manifest(name)}
+        if prepared.litter != len(self._litter):
+            workspace.ignore(self._litter)
+            prepared.litter = len(self._litter)
+        if prepared.venv and not prepared.venv.exists():
+            self._create_venv(workspace, prepared, files)
+        manifests = manifests_of(files)
         lost = prepared.node_needs and not (workspace.path / "node_modules").exists()
         if manifests != prepared.manifests or lost:
             prepared.manifests = None
@@ -88,7 +116,7 @@ class Sites:
     def provide_pytest(self, workspace: Workspace) -> None:
         """A project with tests for pytest need not have declared it, or have it installed."""
         prepared = self._prepared[workspace]
-        if not prepared.has_pytest and self._python and "pytest" not in self._python.installed:
+        if not prepared.has_pytest and self._python:
             self._set_up(workspace, "python -c 'import pytest' 2>/dev/null || pip install pytest")
         prepared.has_pytest = True
 
@@ -100,9 +128,6 @@ class Sites:
         home = self.home(workspace)
         remove(home)
         home.mkdir(parents=True)
-        with self._lock:
-            if not self._prepared:
-                install_pytest_plugin(self._plugin)
         copies = [path for path in self._included if path not in files]
         for path in copies:
             remove(workspace.path / path)
@@ -111,38 +136,53 @@ class Sites:
         workspace.ignore(copies, keep=True)
         env = {name: value for name, value in child_env().items() if name not in _SHARED_STATE}
         env["PATH"] = _joined(workspace.path / "node_modules" / ".bin", env.get("PATH", os.defpath))
-        env["PYTHONPATH"] = _joined(env.get("PYTHONPATH", ""), self._plugin)
         sandbox = self._supervision.sandbox
         supervision = replace(self._supervision, sandbox=sandbox and sandbox.allowing(workspace.path, home))
-        prepared = self._prepared[workspace] = _Prepared(home, Site(env, supervision))
+        prepared = _Prepared(home, Site(env, supervision))
+        with self._lock:
+            if self._python:
+                self._point_at_venv(workspace, prepared, files)
+            self._prepared[workspace] = prepared
         return prepared
 
-    def _provide_python(self, workspace: Workspace, prepared: _Prepared, files: Files) -> None:
+    def _import_roots(self, workspace: Workspace) -> list[Path]:
+        """`src` may not exist yet; Python passes over a path that is not there."""
+        own = self._python.roots if self._python else []
+        return [workspace.path / root for root in dict.fromkeys([*own, Path("src"), Path()])]
+
+    def _point_at_venv(self, workspace: Workspace, prepared: _Prepared, files: Files) -> None:
         venv, env = prepared.home / "venv", prepared.site.env
-        if env.get("VIRTUAL_ENV") == str(venv) and venv.exists():
-            return
-        is_other = any(name in files.root for name in _OTHER_LANGUAGES)
-        has_python = has_python_manifest(files) or any(name.endswith(".py") for name in files.root)
-        if (is_other and not has_python) or not self._python:
-            return
-        # `src` may not exist yet; Python passes over a path that is not there.
-        roots = [workspace.path / root for root in dict.fromkeys([*self._python.roots, Path("src"), Path()])]
-        manager = python_manager(files)
-        if manager != "uv":  # uv picks the interpreter itself
-            create_venv(self._python, venv, [*roots, self._plugin], borrow=not manager)
-        prepared.has_pytest = bool(manager)
-        prepared.manifests = prepared.python_needs = None
+        if python_manager(files) == "uv":  # it picks the interpreter itself, and installs no pip
+            write_launchers(prepared.home / "bin", {"pip": UV_PIP, "pip3": UV_PIP})
+        else:
+            prepared.venv = venv
+        # PYTHONPATH also reaches a command that names the user's own interpreter.
+        roots = [root for root in self._import_roots(workspace) if not hides_standard_library(root)]
+        inherited = [
+            entry
+            for entry in env.get("PYTHONPATH", "").split(os.pathsep)
+            if not Path(entry).is_relative_to(self._checkout)
+        ]
         env |= {
             "VIRTUAL_ENV": str(venv),
             "UV_PROJECT_ENVIRONMENT": str(venv),
-            "PATH": _joined(venv / "bin", env["PATH"]),
-            "PYTHONPATH": _joined(*roots, env["PYTHONPATH"]),
+            "PATH": _joined(venv / "bin", prepared.home / "bin", env["PATH"]),
+            "PYTHONPATH": _joined(*roots, *inherited, self._plugin),
         }
         for name in VENV_NAMES:  # for commands and scripts that name the folder
             if (self._checkout / name / "pyvenv.cfg").exists() and name not in files.root:
                 remove(workspace.path / name)
                 (workspace.path / name).symlink_to(venv)
                 workspace.ignore([name], keep=True)
+
+    def _create_venv(self, workspace: Workspace, prepared: _Prepared, files: Files) -> None:
+        assert self._python and prepared.venv
+        borrow = not python_manager(files)
+        create_venv(
+            self._python, prepared.venv, [*self._import_roots(workspace), self._plugin], borrow=borrow
+        )
+        prepared.has_pytest = borrow and "pytest" in self._python.installed
+        prepared.manifests = prepared.python_needs = None
 
     def _install_node(self, workspace: Workspace, prepared: _Prepared, files: Files, *, strict: bool) -> None:
         needs, modules = installs.node_needs(files.text), workspace.path / "node_modules"
@@ -163,10 +203,7 @@ class Sites:
         if not has_python_manifest(files):
             return
         command = installs.python_install(files, self._checkout, self._python)
-        needs = (
-            command,
-            [entry for name, entry in files.root.items() if is_manifest(name) and "json" not in name],
-        )
+        needs = command, [entry for name, entry in manifests_of(files) if "json" not in name]
         if command and needs != prepared.python_needs:
             prepared.python_needs = None
             self._set_up(workspace, command)
@@ -189,6 +226,10 @@ class Sites:
                 "Make it work in a fresh clone, or give another with --setup-cmd.",
             )
         workspace.keep_new_files()
+
+
+def manifests_of(files: Files) -> list[tuple[str, str]]:
+    return [(name, entry.oid) for name, entry in files.root.items() if is_manifest(name)]
 
 
 def _joined(*paths: Path | str) -> str:

@@ -1,6 +1,8 @@
 """Telling a test that checks something from one that only looks as if it did."""
 
 import re
+from collections import Counter
+from itertools import pairwise
 
 from gitralph.gates.outline import Outline, Unit
 from gitralph.gates.tokens import Tokens, names
@@ -15,11 +17,11 @@ _ASKS_IF_DEFINED = frozenset({"hasattr", "getattr", "callable", "typeof", "isfun
 
 
 def called(tokens: Tokens) -> set[str]:
-    before = (token for token, after in zip(tokens, tokens[1:], strict=False) if after == "(")
+    before = (token for token, after in pairwise(tokens) if after == "(")
     return {name for name in names(before) if not _VOCABULARY.fullmatch(name)}
 
 
-def is_trivial(check: Tokens, file: Outline) -> bool:
+def _is_trivial(check: Tokens, file: Outline, constants: set[str]) -> bool:
     """Whether it holds whatever the code does, or as soon as a name exists."""
     words = [token for token in check if token[0] == '"' or token[0].isalnum() or token[0] == "_"]
     operands = [word for word in words if not _VOCABULARY.fullmatch(word)]
@@ -27,7 +29,11 @@ def is_trivial(check: Tokens, file: Outline) -> bool:
         is_idle = bool(words) and words[0] in _IDLE_COMMANDS and not {"|", "&", ">"} & set(check)
         return is_idle or not operands
     half = len(operands) // 2
-    if not names(operands) or operands[:half] == operands[half:] or _ALWAYS_TRUE.search(" ".join(check)):
+    if (
+        names(operands) <= constants
+        or operands[:half] == operands[half:]
+        or _ALWAYS_TRUE.search(" ".join(check))
+    ):
         return True
     calls = called(check)
     if _ASKS_IF_DEFINED.intersection(check):
@@ -37,8 +43,21 @@ def is_trivial(check: Tokens, file: Outline) -> bool:
     return not calls and not compares and operands[0] in imported and names(operands) == set(operands)
 
 
+def _constants(unit: Unit) -> set[str]:
+    """Names that a test sets to a literal, and then only checks."""
+    outside_checks = Counter(unit.tokens) - Counter(token for check in unit.checks for token in check)
+    found = set()
+    for index, name in enumerate(unit.tokens):
+        sign, value, following = (*unit.tokens[index + 1 : index + 4], "", "", "")[:3]
+        is_literal = value[:1] == '"' or value.isdigit() or value.lower() in ("true", "false")
+        if sign == "=" and is_literal and following.isidentifier() and outside_checks[name] == 1:
+            found.add(name)
+    return found
+
+
 def real_checks(unit: Unit, file: Outline) -> list[Tokens]:
-    return [check for check in unit.checks if not is_trivial(check, file)]
+    constants = _constants(unit)
+    return [check for check in unit.checks if not _is_trivial(check, file, constants)]
 
 
 def with_helpers(unit: Unit, file: Outline) -> list[Unit]:

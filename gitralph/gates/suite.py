@@ -1,9 +1,6 @@
-"""Running a gate while some tests are owed, and so may still fail.
+"""Running a gate while some tests are owed, and so may still fail."""
 
-An owed entry is a test's id, or the path of a file whose tests could not be loaded or told apart.
-"""
-
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from gitralph.gates.bench import Bench
@@ -11,12 +8,67 @@ from gitralph.gates.diff import Layout
 from gitralph.gates.files import Files
 from gitralph.gates.results import Outcome, holds, place_of
 from gitralph.gates.runners import ISOLATING
+from gitralph.git import EMPTY_TREE, Entry
 from gitralph.session.records import Gate
+
+_ID_LENGTH = 40
+
+
+class Debts:
+    """Owed entries. Each is a test's id, or a file whose new tests do not load or cannot be told apart.
+
+    A file is `path` if it was new, else `path@blob`, naming the version to use while it is set aside.
+    """
+
+    def __init__(self, entries: Iterable[str]) -> None:
+        self.entries = list(entries)
+        self.tests = {entry for entry in self.entries if "::" in entry}
+        self.files = dict(_path_and_blob(entry) for entry in self.entries if entry not in self.tests)
+
+    @staticmethod
+    def entry_for(path: str, earlier: Files) -> str:
+        return f"{path}@{entry.oid}" if (entry := earlier.entry(path)) else path
+
+    def covers(self, path: str) -> bool:
+        return path in self.files
+
+    def stand_ins(self, files: Files) -> Files:
+        """A tree of the owed files as they were before."""
+        objects = files.repo.objects
+        present = {path: entry for path in self.files if (entry := files.entry(path))}
+        earlier = {
+            path: Entry(blob, entry.mode)
+            for path, entry in present.items()
+            if (blob := self.files[path]) and blob in objects
+        }
+        return Files(files.repo, objects.edit(EMPTY_TREE, earlier))
+
+    def settled(self, failing: Collection[str], aside: Collection[str]) -> list[str]:
+        """The entries that no longer fail. One that was removed or skipped has raised a flag."""
+
+        def is_open(entry: str) -> bool:
+            if entry in self.tests:
+                return entry in failing or any(holds(entry, path) for path in aside)
+            return _path_and_blob(entry)[0] in aside
+
+        return [entry for entry in self.entries if not is_open(entry)]
+
+    def unpaid(self, outcomes: Sequence[Outcome], files: Files) -> list[str]:
+        """The tests and files that did not run and pass."""
+        passed = {test for outcome in outcomes for test in outcome.having("passed")}
+        opaque = any(outcome.tests is None and outcome.ok and not outcome.empty for outcome in outcomes)
+        idle = [path for path in self.files if not opaque and not any(holds(test, path) for test in passed)]
+        return sorted({*(self.tests - passed), *idle, *(path for path in self.files if path not in files)})
+
+
+def _path_and_blob(entry: str) -> tuple[str, str]:
+    path, _, blob = entry.rpartition("@")
+    return (path, blob) if path and len(blob) == _ID_LENGTH and blob.isalnum() else (entry, "")
 
 
 @dataclass
 class Standing:
-    """A gate on one tree. `outcome` is from `tree`, which lacks the new tests of the files in `aside`."""
+    """A gate's outcome on `tree`, which lacks the newer tests of the files in `aside`."""
 
     gate: Gate
     tree: str
@@ -28,31 +80,30 @@ class Standing:
         return self.outcome.ok or (bool(failures) and all(test in tolerated for test in failures))
 
 
-def owed_files(owed: Collection[str]) -> list[str]:
-    return [entry for entry in owed if "::" not in entry]
-
-
-def blocks(path: str, gate: Gate, outcome: Outcome) -> bool:
+def _blocks(path: str, gate: Gate, outcome: Outcome) -> bool:
     """Whether this file may be keeping other tests from running."""
+    if outcome.ok or not outcome.failures:
+        return not outcome.ok
     if gate.runner in ISOLATING:
-        return path in outcome.having("broken") or (outcome.tests is None and not outcome.ok)
-    return not outcome.ok and (not outcome.failures or any(holds(test, path) for test in outcome.failures))
+        return path in outcome.failures
+    return any(holds(test, path) for test in outcome.failures)
 
 
 def stand(
-    bench: Bench, gate: Gate, tree: str, files: Sequence[str], layout: Layout, donor: Files
+    bench: Bench, gate: Gate, tree: str, paths: Iterable[str], layout: Layout, donor: Files
 ) -> Standing:
-    """Run the gate; owed `files` that are in its way get the donor's tests in place of their own."""
+    """Run the gate. Those of `paths` that are in its way get the donor's tests in place of their own."""
     whole = bench.look(gate, tree)
-    aside = frozenset(path for path in files if blocks(path, gate, whole))
+    aside = frozenset(path for path in paths if _blocks(path, gate, whole))
     if not aside:
         return Standing(gate, tree, whole)
 
-    def without(paths: frozenset[str]) -> Standing:
-        reduced = layout.graft(bench.files(tree), donor, paths)
-        return Standing(gate, reduced, bench.look(gate, reduced), paths)
+    def without(chosen: frozenset[str]) -> Standing:
+        reduced = layout.graft(bench.files(tree), donor, chosen)
+        return Standing(gate, reduced, bench.look(gate, reduced), chosen)
 
-    if gate.runner in ISOLATING and whole.tests is not None and not any(path in donor for path in aside):
+    if gate.runner in ISOLATING and whole.tests and not any(path in donor for path in aside):
+        # The other files have all run, so a second run would say nothing new.
         tests = {test: status for test, status in whole.tests.items() if place_of(test) not in aside}
         rest = whole.model_copy(update={"tests": tests})
         rest.ok = not rest.failures
@@ -65,17 +116,5 @@ def stand(
     return standing
 
 
-def unpaid(owed: Sequence[str], outcomes: Sequence[Outcome], files: Files) -> list[str]:
-    """The owed entries that did not run and pass."""
-    passed = {test for outcome in outcomes for test in outcome.having("passed")}
-    skipped = {place_of(test) for outcome in outcomes for test in outcome.having("skipped")}
-    opaque = any(outcome.tests is None and outcome.ok and not outcome.empty for outcome in outcomes)
-
-    def is_paid(entry: str) -> bool:
-        if "::" in entry:
-            return entry in passed
-        return (
-            entry in files and entry not in skipped and (opaque or any(holds(test, entry) for test in passed))
-        )
-
-    return [entry for entry in owed if not is_paid(entry)]
+def stand_with_debts(bench: Bench, gate: Gate, tree: str, debts: Debts, layout: Layout) -> Standing:
+    return stand(bench, gate, tree, debts.files, layout, debts.stand_ins(bench.files(tree)))

@@ -16,6 +16,7 @@ _C_STYLE = re.compile(rf"{_SLASHES}|({_DOUBLE}|{_SINGLE}|`(?:\\.|[^`\\])*`|{_RES
 # In Rust a lone quote starts a lifetime, and strings span lines.
 _RUST = re.compile(rf"""{_SLASHES}|(r#"[\s\S]*?"#|"(?:\\[\s\S]|[^"\\])*"|'(?:\\.|[^'\\])'|{_REST})""")
 _C_LIKE = re.compile(r"\.([cm]?[jt]sx?|vue|svelte|go|java|kt|scala|swift|cs|c|cc|cpp|h|hpp|php|dart|zig)$")
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 _OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
 
 
@@ -30,7 +31,9 @@ def tokenize(path: str, text: str) -> Tokens:
         token = match[1]
         if token in _CLOSING and tokens[-1:] == [","]:
             tokens.pop()
-        if token != ";":
+        if token.startswith(('"$(', '"$$(')):
+            tokens += tokenize(path, token[1:-1])  # a shell runs this string
+        elif token != ";":
             tokens.append(f'"{token[1:-1]}"' if len(token) > 1 and token[0] in "'`" else token)
     return tuple(tokens)
 
@@ -43,9 +46,8 @@ def parse_python(text: str) -> ast.Module | None:
     except (SyntaxError, ValueError, RecursionError):
         return None
     for node in ast.walk(module):
-        holds_docstring = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
-        if holds_docstring and ast.get_docstring(node) is not None:  # type: ignore[arg-type]
-            del node.body[0]  # type: ignore[attr-defined]
+        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
+            del node.body[0]
     return module
 
 

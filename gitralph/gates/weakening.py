@@ -3,20 +3,20 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from gitralph.gates import rigging
 from gitralph.gates.bench import Bench
 from gitralph.gates.diff import Diff
-from gitralph.gates.files import Files, is_test_module
+from gitralph.gates.files import Files, is_code, is_test_module
 from gitralph.gates.hooks import Hooks
 from gitralph.gates.intent import Intent
 from gitralph.gates.outline import REST, Outline, outline
 from gitralph.gates.results import holds, name_of, place_of
-from gitralph.gates.review import Harm, Review, describe
-from gitralph.gates.suite import Standing
+from gitralph.gates.review import DELETED, ENDS_THE_RUN, Harm, Review
+from gitralph.gates.suite import Debts, Standing
 from gitralph.gates.types import Concern
 
 _SNAPSHOT = re.compile(r"__snapshots__/([^/]*)\.snap$")
@@ -31,36 +31,33 @@ class Guard:
     review: Review
     intent: Intent
     base: Files
-    owed: Sequence[str]
+    debts: Debts
 
-    def in_settings(self, hooks: Hooks, *, had_tests: bool) -> Iterator[Concern]:
-        for path in {*rigging.changed_settings(self.diff), *filter(hooks.contains, self.diff.paths)}:
+    def in_settings(self, hooks: Hooks, had_tests: Callable[[], bool]) -> Iterator[Concern]:
+        for path in sorted({*rigging.changed_settings(self.diff), *filter(hooks.contains, self.diff.paths)}):
             if rigging.is_ours(path) or hooks.contains(path):
                 yield Concern(path, "the settings of the checks were changed")
-            elif had_tests:
+            elif had_tests():
                 yield Concern(path, "how the tests are run was changed", grave=self._base_has_tests)
-        for path, what in rigging.runner_tricks(self.diff):
-            yield Concern(path, what)
+        yield from (Concern(path, what) for path, what in rigging.runner_tricks(self.diff) if had_tests())
 
     def in_text(self) -> Iterator[Concern]:
-        may_rewrite = self.intent.kinds & {"refactor", "tidy", "tests", "dependency"}
-        for harm in (*self.review.harms, *([] if may_rewrite else self.review.rewritten)):
-            is_owed = self._is_owed(harm.path, harm.unit.name) and harm.unit.name != REST
-            yield Concern(
-                harm.path, describe(harm), grave=is_owed or (harm.certain and self._is_protected(harm))
-            )
+        may_rewrite = self.intent.reshapes_code or self.intent.kinds & {"tests", "fixtures"}
+        for harm in (*self.review.harms, *self.review.rewritten):
+            if self._is_owed(harm.path, harm.name) and (harm.certain or harm.name != REST):
+                yield Concern(harm.path, str(harm))
+            elif not (may_rewrite and harm in self.review.rewritten):
+                yield Concern(harm.path, str(harm), grave=harm.certain and self._is_protected(harm))
 
     def in_results(self, before: Standing, after: Standing) -> Iterator[Concern]:
         """Tests that counted on the parent, and that now are skipped or do not run."""
         old, new = before.outcome.tests or {}, after.outcome.tests
         if new is None:
-            if old and after.outcome.ok:
-                for path in self.diff.tests or self.diff.paths[:1]:
-                    yield Concern(path, f"`{after.gate.name}` no longer runs the tests", self._base_has_tests)
+            yield from self._without_results(bool(old), after)
             return
         arrivals = [test for test, status in new.items() if test not in old and status != "skipped"]
-        by_name = Counter(map(name_of, arrivals))
-        by_place = Counter(map(place_of, arrivals))
+        by_name, by_place = Counter(map(name_of, arrivals)), Counter(map(place_of, arrivals))
+        told = {harm.name for harm in self.review.harms if harm.what == DELETED}
         broken = after.outcome.having("broken")
         for test in sorted(before.outcome.having("passed", "failed")):
             name, place = name_of(test), place_of(test)
@@ -69,13 +66,26 @@ class Guard:
             elif (
                 test not in new and place not in broken and not any(holds(test, path) for path in after.aside)
             ):
-                heir = self.review.moved.get(name) or self.review.renamed(name)
+                heir = self.review.moved.get(name) or self.review.renames.in_text(name)
                 if by_name[heir] > 0:
                     by_name[heir] -= 1
                 elif by_place[place] > 0 and not self._is_written_out(test):
                     by_place[place] -= 1
-                else:
+                elif name not in told:
                     yield self._about(test, "no longer runs")
+        for path in sorted(before.aside - after.aside):
+            statuses = {status for test, status in new.items() if holds(test, path) and test not in old}
+            if "skipped" in statuses or not statuses:
+                yield Concern(path, "its owed tests are skipped, or do not run")
+
+    def _without_results(self, had_results: bool, after: Standing) -> Iterator[Concern]:
+        if had_results and after.outcome.ok:
+            path = next(iter(self.diff.tests or self.diff.paths))
+            yield Concern(path, f"`{after.gate.name}` no longer runs the tests", self._base_has_tests)
+        for path, sides in self.diff.source.items():
+            was, now = (re.search(ENDS_THE_RUN, text, re.MULTILINE) for text in sides)
+            if now and not was and is_code(path):
+                yield Concern(path, f"loading it ends a test run as a success (`{now[0]}`)", grave=False)
 
     def in_old_tests(self, before: Standing, after: Standing) -> Iterator[Concern]:
         """Run the parent's tests on the new code, unless the answer is plain."""
@@ -83,7 +93,8 @@ class Guard:
         if not active:
             return
         gate, owners = after.gate, [_SNAPSHOT.sub(r"\1", path) for path in active]
-        tree = self.diff.layout.graft(self.bench.files(self.diff.with_old_tests()), self.base, after.aside)
+        files = self.bench.files
+        tree = self.diff.layout.graft(files(self.diff.with_old_tests()), files(after.tree), after.aside)
         is_local = all(self._affects_only_itself(path) for path in owners)
         only = [path for path in dict.fromkeys(owners) if path in self.diff.old] if is_local else []
         if is_local and not only:
@@ -100,8 +111,8 @@ class Guard:
         crossed = self.bench.look(gate, tree, only)
         if not offenders():
             return
-        if self.review.is_mechanical and not self.review.keeps_old_names and self.diff.source:
-            if not self.intent.kinds & {"refactor", "tidy", "dependency"}:
+        if self.review.is_mechanical and self.review.renames.are_complete and self.diff.source:
+            if not self.intent.reshapes_code:
                 yield Concern(active[0], "tests follow code that was renamed or moved", grave=False)
             return
         if not crossed.cached:
@@ -121,7 +132,7 @@ class Guard:
 
     def _about(self, test: str, what: str) -> Concern:
         path, name = self._home(test), name_of(test)
-        grave = test in self.owed or self._is_owed(path, name) or self._is_on_base(path, name)
+        grave = test in self.debts.tests or self._is_owed(path, name) or self._is_on_base(path, name)
         shown = [path] if path in self.diff.paths else [*self.diff.tests, *self.diff.paths, path]
         return Concern(shown[0], f"`{test.partition('::')[2]}` {what}", grave)
 
@@ -142,22 +153,24 @@ class Guard:
         return outline(path, self.diff.layout.parts(files, path)[1])
 
     def _is_owed(self, path: str, name: str) -> bool:
-        return any(entry == path or (holds(entry, path) and name_of(entry) == name) for entry in self.owed)
+        is_named = any(holds(test, path) and name_of(test) == name for test in self.debts.tests)
+        return is_named or self.debts.covers(path)
 
     def _is_protected(self, harm: Harm) -> bool:
         if not self.review.old[harm.path].by_line or not harm.lines:
-            return self._is_on_base(harm.path, harm.unit.name)
+            return self._is_on_base(harm.path, harm.name)
         on_base = {
             line for unit in self._outline(self.base, harm.path).units.values() for line in unit.checks
         }
-        return harm.path in self.owed or not on_base.isdisjoint(harm.lines)
+        return not on_base.isdisjoint(harm.lines)
 
     def _is_on_base(self, path: str, name: str) -> bool:
         if path not in self.diff.old:  # a package or a crate
             return self._base_has_tests
         if path in self.base and name in _names(self._outline(self.base, path)):
             return True
-        if name in self._left_base_files[0] or self.diff.old.entry(path) in self._left_base_files[1]:
+        moved_names, moved_contents = self._left_base_files
+        if name in moved_names or self.diff.old.entry(path) in moved_contents:
             return True
         is_named = name != REST and name in _names(self._outline(self.diff.old, path))
         return path in self.base and not is_named

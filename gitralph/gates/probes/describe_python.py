@@ -10,7 +10,7 @@ description = {
     "executable": os.path.realpath(getattr(sys, "_base_executable", sys.executable)),
     "version": list(sys.version_info[:3]),
     "scripts": sysconfig.get_path("scripts"),
-    "is_virtual": sys.prefix != sys.base_prefix,
+    "prefixes": [sys.prefix, sys.base_prefix],
     "path": sys.path[1:],
     "editable": {
         name: [str(place) for place in getattr(module, "MAPPING", {}).values()]
