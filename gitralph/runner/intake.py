@@ -10,6 +10,7 @@ from gitralph.workflow.definition import FOLDER
 from gitralph.workflow.outset import inside
 from gitralph.workflow.plans import Plan
 from gitralph.workflow.standing import Standing
+from gitralph.workflow.supplies import TASK_LIST
 
 _CARRIED_FILES = 200
 _CARRIED_BYTES = 1_000_000
@@ -36,6 +37,8 @@ def take_in(standing: Standing, draft: Draft) -> None:
         _carry(standing, draft, inside(path))
     if task_file and (standing.repo.root / task_file).is_file():
         _take_tasks(standing, draft, task_file)
+    if isinstance(data := draft.files.pop(f"supplied/{TASK_LIST}", None), bytes):
+        draft.files |= Plan(plans.USERS_FILE, None, plans.read(data, "tasks.md", standing.settings)).files()
 
 
 def _take_tasks(standing: Standing, draft: Draft, task_file: str) -> None:

@@ -16,9 +16,11 @@ from gitralph.session.records import Options, State
 from gitralph.session.store import Session
 from gitralph.tasks import TaskList
 from gitralph.text import slug
-from gitralph.workflow import definition, plans
+from gitralph.workflow import definition, plans, supplies
 from gitralph.workflow.definition import FOLDER, Workflow
 from gitralph.workflow.outset import Outset, inside
+from gitralph.workflow.standing import Standing, template_values
+from gitralph.workflow.templates import fill
 
 FOR_A_GOAL, FOR_A_FILE = "springfield", "prd"
 
@@ -80,7 +82,12 @@ def prepare(repo: Repo, request: StartRequest) -> Opening:
         outset = Outset(repo, workflow, state.start)
         state.options.first = outset.first_step(state.name, state.goal, state.options.variables, task_list)
     first = _set_options(state, request, workflow, resumed=resumed)
-    supplied = {_suppliable(workflow, step): tasks.load(path) for step, path in request.use.items()}
+    supplied = supplies.from_files(workflow, request.use, settings)
+    if not resumed:
+        state.options.supplied = list(supplied)
+        supplied |= _check_new(repo, state, workflow, settings, has_tasks=task_list is not None)
+    elif first or supplied:
+        supplied |= _check_resumed(Standing(Session(address), workflow), state.options, first, supplied)
     pinned = choice.state.settings
     keeps_gates = resumed and all(pinned.get(k) == state.settings.get(k) for k in ("test_cmd", "no_tests"))
     follows = None if request.first else choice.follows  # naming a step asks for it to be done again
@@ -243,10 +250,27 @@ def _set_options(state: State, request: StartRequest, workflow: Workflow, *, res
     return first if resumed else None
 
 
-def _suppliable(workflow: Workflow, name: str) -> str:
-    step = workflow.step(name)
-    if step.kind != "write" or len(step.outputs) != 1:
-        raise RalphError(
-            f"--use cannot stand in for the step {step.name}.", "It takes a step that writes one document."
-        )
-    return step.name
+def _check_new(
+    repo: Repo, state: State, workflow: Workflow, settings: Settings, *, has_tasks: bool
+) -> dict[str, bytes]:
+    def artifact(name: str) -> bytes | None:
+        template = next(step.outputs[name] for step in workflow.steps if name in step.outputs)
+        file = repo.root / fill(template, template_values(workflow, state, settings, [], lambda path: False))
+        return tasks.load(file) if file.is_file() else None
+
+    first = workflow.step(state.options.first or workflow.steps[0].name)
+    return supplies.for_slice(supplies.Slice(workflow, state.options, first, has_tasks, artifact))
+
+
+def _check_resumed(
+    standing: Standing, options: Options, first: str | None, supplied: dict[str, bytes]
+) -> dict[str, bytes]:
+    workflow, values = standing.workflow, standing.template_values()
+    for step, data in supplied.items():
+        if values["turns"][step] and standing.session.read(f"supplied/{step}") != data:
+            hint = f"Replace its document with `git ralph edit {step} --file FILE`."
+            raise RalphError(f"--use comes too late: the step {step} has run.", hint)
+    if not first:
+        return {}
+    part = supplies.Slice(workflow, options, workflow.step(first), bool(standing.plan), standing.artifact)
+    return supplies.for_slice(part)

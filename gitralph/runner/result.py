@@ -34,6 +34,7 @@ class AgentResult(BaseModel):
     learnings: list[str] = []
     verdict: str = ""
     findings: list[Finding] | None = None
+    suggests: dict[str, str | None] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -58,7 +59,9 @@ class AgentResult(BaseModel):
     def _most_severe_first(cls, findings: list[Finding]) -> list[Finding]:
         for finding in findings:
             finding.severity = one_line(finding.severity, 20).upper()
-            finding.title, finding.file = one_line(finding.title, 300), one_line(finding.file, 300)
+            finding.file = one_line(finding.file, 300)
+            finding.title = one_line(finding.title.strip() or finding.detail, 300) or "(untitled)"
+            finding.group, finding.dismissed = one_line(finding.group, 80), one_line(finding.dismissed, 40)
             finding.detail = printable(head(finding.detail, 2000))
         rank = {severity: index for index, severity in enumerate(SEVERITIES)}
         return sorted(findings, key=lambda finding: rank.get(finding.severity, len(rank)))[:500]

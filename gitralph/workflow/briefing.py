@@ -1,18 +1,22 @@
 """All that one turn is told. Every part is bounded, so a prompt does not grow with the session."""
 
 from dataclasses import dataclass, field, fields, replace
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
+from gitralph import tasks
 from gitralph.config import Settings
 from gitralph.resources import IO_FOLDER
 from gitralph.session.records import Finding, State
 from gitralph.tasks import Task
 from gitralph.text import head, one_line, tail
-from gitralph.workflow.definition import REFEREE, REPAIR, Route, Step, Workflow
+from gitralph.workflow.definition import REFEREE, REPAIR, Exceptions, Route, Step, Workflow
+from gitralph.workflow.findings import read_report
 from gitralph.workflow.progress import subject_of
+from gitralph.workflow.sifting import report_of
 from gitralph.workflow.standing import Standing, template_values
 from gitralph.workflow.templates import Prompts, fill
+from gitralph.workflow.tracing import untraced
 
 RESULT_FILE = f"{IO_FOLDER}/result.json"
 REPAIR_STEP = Step(name=REPAIR, kind="tasks", prompt="task")
@@ -73,6 +77,8 @@ class Briefing:
     question: str = ""  # what an earlier turn asked
     findings: list[Finding] = field(default_factory=list)  # what the turn before this one found
     previous: str = ""  # and its summary
+    untraced: list[str] = field(default_factory=list)  # requirements that no task names
+    exceptions: Exceptions | None = None
     feedback: str = ""
     resumed: bool = False  # the files hold an earlier attempt's work
     conflicts: list[str] = field(default_factory=list)
@@ -96,11 +102,13 @@ def brief(standing: Standing, step: Step, task: Task | None = None) -> Briefing:
     subject = subject_of(step.name, task.id if task else None)
     setback = progress.last_setback(subject)
     told = next((record for record in reversed(progress.setbacks.get(subject, ())) if record.feedback), None)
-    before = next((record for record in reversed(standing.history.live) if record.accepted), None)
-    before = None if task else before
+    live = [record for record in standing.history.live if not record.interim]
+    before = next((record for record in reversed(live) if record.result == "passed"), None)
+    before = None if task or (before and before.task) else before  # a task's word on itself is no evidence
+    found = read_report(report_of(standing, step)) if step.narrows else (before and before.findings) or []
     messages = [m.text for m in state.messages if m.number > progress.heard or m.task == subject]
-    if before and before.result == "returned":
-        messages.append(before.feedback)
+    since = takewhile(lambda record: record.result != "passed", reversed(live))
+    messages += [record.feedback for record in since if record.result == "returned"][::-1]
     inputs, outputs, files = _documents(standing, step)
     return Briefing(
         step=step,
@@ -117,7 +125,9 @@ def brief(standing: Standing, step: Step, task: Task | None = None) -> Briefing:
         learnings=state.learnings,
         messages=[head(text, 4000) for text in messages[-10:]],
         question=setback.question if setback else "",
-        findings=(before.findings or [])[:50] if before else [],
+        findings=found[:50],
+        untraced=untraced(standing, step),
+        exceptions=standing.workflow.exceptions,
         previous=before.summary if before else "",
         feedback=tail(told.feedback, 6000) if told else "",
         voices=standing.settings.voices,
@@ -128,17 +138,28 @@ def brief(standing: Standing, step: Step, task: Task | None = None) -> Briefing:
 
 def _documents(standing: Standing, step: Step) -> tuple[list[Document], list[Document], dict[str, bytes]]:
     inputs, outputs, files = [], [], {}
-    for name in step.inputs:
-        if (data := standing.artifact(name)) is not None:
+    earlier = step.outputs if step.kind == "write" else {}  # a step that runs again revises its own work
+    for name in dict.fromkeys([*step.inputs, *earlier]):
+        if (data := _current(standing, name)) is not None:
             path = standing.artifact_location(name)
             if not path:
                 files[path := f"{IO_FOLDER}/inputs/{name}"] = data
             inputs.append(Document(name, path, head(data.decode(errors="replace"), _INPUT_LIMIT)))
     for name, path in standing.outputs(step).items():
-        outputs.append(Document(name, path or f"{IO_FOLDER}/{name}"))
-        if step.kind == "refine" and not path and (data := standing.artifact(name)):
-            files[outputs[-1].path] = data
+        output = Document(name, path or f"{IO_FOLDER}/{name}")
+        if step.kind == "refine":
+            if not (data := standing.artifact(name)):
+                continue  # there is nothing to refine in a document that was never written
+            files |= {} if path else {output.path: data}
+        outputs.append(output)
     return inputs, outputs, files
+
+
+def _current(standing: Standing, name: str) -> bytes | None:
+    """An artifact; the task list comes with its ticks, so that a planner or a judge sees what is done."""
+    if standing.plan and any(step.plan == name for step in standing.workflow.steps):
+        return tasks.tick(standing.plan.tasks, standing.progress.ticked)
+    return standing.artifact(name)
 
 
 def _outline(standing: Standing, task: Task | None) -> Outline | None:
@@ -161,6 +182,8 @@ def rehearse(workflow: Workflow, prompts: Prompts, state: State, settings: Setti
     """Render all of a workflow's templates with made-up content, so that a fault shows before any agent runs."""
     values = template_values(workflow, state, settings, [], lambda path: False)
     document = [Document("name", "path", "text")]
+    with workflow.blaming("subject"):
+        fill(workflow.subject, values, check=True)
     for step in [*workflow.steps, REFEREE_STEP]:
         inline = {f"outputs.{name}": path for name, path in step.outputs.items()}
         inline |= {"when": f"{{{{ {step.when} }}}}"} if step.when else {}
@@ -177,6 +200,8 @@ def rehearse(workflow: Workflow, prompts: Prompts, state: State, settings: Setti
             inputs=document,
             outputs=[Document(name, "path") for name in step.outputs],
             findings=[Finding(title="title")],
+            untraced=["name"],
+            exceptions=workflow.exceptions,
             messages=["text"],
             learnings=["text"],
             feedback="text",

@@ -1,7 +1,9 @@
 """What a workflow file says, checked before anything runs."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sized
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Annotated, Literal
@@ -29,7 +31,32 @@ class Route(Strict):
     to: str = NEXT
     max: int | None = Field(default=None, ge=0)
     exhausted: str = ESCALATE
+    findings: Literal["none", "some"] | None = None  # the runner gives this verdict when so many stand
     tasks: bool = False  # the turn's findings join the task list
+    grouped: bool = False  # related ones as one task
+
+
+class Trace(Strict):
+    """Each id that matches `pattern` in the artifact `source` should be named by a task."""
+
+    source: Name
+    pattern: re.Pattern[str]
+
+
+class Exceptions(Strict):
+    """Where findings that were ruled out are recorded: FOLDER/KIND/, then the path of their source file."""
+
+    folder: Name
+    dismissals: dict[Name, str] = {}  # the kinds that a narrowing step may record, and what each means
+    reserved: list[Name] = []  # those that only people record
+
+    @property
+    def kinds(self) -> list[str]:
+        return [*self.dismissals, *self.reserved]
+
+    @property
+    def prefixes(self) -> tuple[str, ...]:
+        return tuple(f"{self.folder}/{kind}/" for kind in self.kinds)
 
 
 class Step(ModelChoice):
@@ -48,6 +75,23 @@ class Step(ModelChoice):
     max: int = Field(default=30, ge=1)  # turns of a refine step
     exhausted: str = NEXT  # where a refine step leads when it stops with findings left
     approve: bool = False
+    suggests: list[Name] = []  # commands that its turn may suggest to the user
+    aide: Name | None = None  # built-in code that wraps its turn, for what a template cannot say
+    report: Name | None = None  # the output in which the runner lists the findings that stand
+    narrows: Name | None = None  # the step from whose report it may remove findings
+    trace: Trace | None = None
+
+    @property
+    def makes_tasks(self) -> bool:
+        return bool(self.plan) or any(route.tasks for route in self.verdicts.values())
+
+    @property
+    def goes_by_findings(self) -> bool:
+        return any(route.findings for route in self.verdicts.values())
+
+    def verdict_for(self, findings: Sized) -> str:
+        amount = "some" if findings else "none"
+        return next(verdict for verdict, route in self.verdicts.items() if route.findings == amount)
 
     @property
     def prompt_name(self) -> str:
@@ -61,11 +105,14 @@ class StartRule(Strict):
 
 class Workflow(Strict):
     description: str = ""
+    subject: str = ""  # of the squash commit, for a session with no goal
     needs_goal: bool = False  # or an existing spec folder or task file in its place
     folders: list[str] = []  # where its spec folders lie
     carry: list[str] = []  # further paths that agents see even when uncommitted
     variables: dict[str, str] = {}
     start: list[StartRule] = []
+    exceptions: Exceptions | None = None
+    frozen: list[str] = []  # patterns of files that no turn changes once they exist
     steps: list[Step] = Field(min_length=1)
     _source: str = PrivateAttr("")
 
@@ -79,6 +126,9 @@ class Workflow(Strict):
             step.name + (f" ({step.character})" if step.character else "") for step in self.steps
         )
         raise RalphError(f"This workflow has no step {name!r}.", f"Its steps are {names}.")
+
+    def freezes(self, path: str) -> bool:
+        return any(fnmatchcase(path, pattern) for pattern in self.frozen)
 
     def index(self, name: str) -> int:
         return len(self.steps) if name == END else self.steps.index(self.step(name))
@@ -97,8 +147,10 @@ class Workflow(Strict):
     @property
     def needs_tasks(self) -> bool:
         """Whether it works on a task list that none of its steps makes."""
-        makes = (step.plan or any(route.tasks for route in step.verdicts.values()) for step in self.steps)
-        return self.tasks_step is not None and not any(makes)
+        return self.tasks_step is not None and not any(step.makes_tasks for step in self.steps)
+
+    def report_of(self, step: Step) -> str | None:
+        return self.step(step.narrows).report if step.narrows else step.report
 
     def fault(self, step: Step, key: str, problem: str) -> RalphError:
         return self._fault(f"steps.{step.name}.{key}", problem)
@@ -164,11 +216,23 @@ def _faults(workflow: Workflow, step: Step) -> Iterator[tuple[str, str]]:
         yield "outputs", "a refine step needs outputs or writes to work on"
     if step.kind == "tasks" and (step.outputs or step.writes or step.approve):
         yield "kind", "a tasks step takes no outputs, writes or approve"
-    if step.plan and step.plan not in step.outputs:
-        yield "plan", f"{step.plan!r} is not among its outputs"
-    for name in step.inputs:
+    for key, name in (("plan", step.plan), ("report", step.report)):
+        if name and name not in step.outputs:
+            yield key, f"{name!r} is not among its outputs"
+    read = {"inputs": step.inputs, "trace.source": [step.trace.source] if step.trace else []}
+    for key, name in ((key, name) for key, names in read.items() for name in names):
         if not any(name in other.outputs for other in workflow.steps):
-            yield "inputs", f"no step writes {name!r}"
+            yield key, f"no step writes {name!r}"
+    if step.makes_tasks and not workflow.tasks_step and not step.plan:
+        yield "verdicts", "no step would work on its tasks"
+    amounts = sorted(str(route.findings) for route in step.verdicts.values())
+    if (step.goes_by_findings or step.narrows or step.report) and amounts != ["none", "some"]:
+        yield (
+            "verdicts",
+            'it needs one verdict with `findings = "none"`, one with `findings = "some"`, and no other',
+        )
+    if step.narrows and not ((narrowed := workflow.get(step.narrows)) and narrowed.report):
+        yield "narrows", f"there is no step {step.narrows!r} with a `report`"
 
 
 def _require_bounded(workflow: Workflow) -> None:

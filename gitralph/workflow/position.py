@@ -47,10 +47,13 @@ class Facts:
 
 def next_action(workflow: Workflow, facts: Facts) -> Action:
     moves = _moves(workflow, facts.live)
-    if not moves:
-        return _settle(
-            workflow, facts, facts.options.first or workflow.steps[0].name, forced=bool(facts.options.first)
-        )
+    first = facts.options.first or workflow.steps[0].name
+    # Documents that were supplied for steps before the first are taken in ahead of it.
+    ahead = [step for step in workflow.steps[: workflow.index(first)] if step.name in facts.options.supplied]
+    if [move.step for move in moves] == [step.name for step in ahead[: len(moves)]]:
+        if len(moves) < len(ahead):
+            return Work(ahead[len(moves)])
+        return _settle(workflow, facts, first, forced=bool(facts.options.first))
     last = moves[-1]
     step = workflow.step(last.step)
     if step.kind == "tasks" or last.result in ("entered", "returned"):
@@ -71,6 +74,7 @@ def next_action(workflow: Workflow, facts: Facts) -> Action:
 
 def _moves(workflow: Workflow, live: Sequence[Record]) -> list[Record]:
     names = {step.name for step in workflow.steps}
+    live = [record for record in live if not record.interim]
     return [r for r in live if r.step in names and r.accepted and r.result != "edited" and not r.by_hand]
 
 
