@@ -55,7 +55,9 @@ class Prover:
         """Whether the tests changed, and by more than tests that check nothing."""
         if self.written:
             return bool(self._solid)
-        return bool(self.review.added or self.review.edited or self.diff.tests.keys() - self.review.new.keys())
+        return bool(
+            self.review.added or self.review.edited or self.diff.tests.keys() - self.review.new.keys()
+        )
 
     def _used_names(self, path: str, unit: Unit) -> set[str]:
         file = self.review.new[path]

@@ -123,8 +123,14 @@ class Guard:
             what = f"`{name}` as it was fails" if name else "the tests as they were fail"
             for path in edited or active:
                 home = self._home(test) if name else path
-                grave = self._is_owed(home, name) or self._is_on_base(home, name)
+                is_on_base = self._is_on_base(home, name) and bool(name or self._base_tests_fail(after, only))
+                grave = self._is_owed(home, name) or is_on_base
                 yield Concern(path, f"an expectation was changed: {what} on the new code", grave)
+
+    def _base_tests_fail(self, after: Standing, only: list[str]) -> bool:
+        """Where no single test can be named, this tells the base's tests from the session's own."""
+        tree = self.diff.layout.graft(self.bench.files(after.tree), self.base, self.diff.tests)
+        return not self.bench.look(after.gate, tree, only).ok
 
     def _affects_only_itself(self, path: str) -> bool:
         additions = [unit for home, unit in self.review.added if home == path]

@@ -48,9 +48,7 @@ class Lab:
         return self.checker.enter(self.workspace, self.tree, self.head)
 
     def baseline(self):
-        return self.checker.baseline(
-            self.workspace, self.gates, self.tree, self.head, owed=self.owed, base_tree=self.base
-        )
+        return self.checker.baseline(self.workspace, self.gates, self.tree, self.head, owed=self.owed)
 
     def final(self):
         return self.checker.final(
