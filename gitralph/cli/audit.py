@@ -47,7 +47,7 @@ def command(
     from gitralph.cli.running import run
     from gitralph.runner.intake import stored_path
     from gitralph.runner.opening import StartRequest
-    from gitralph.workflow.outset import inside
+    from gitralph.workflow.definition import inside
 
     flags, mode = split(options)
     variables = {"path": inside(stored_path(here(), path))} if path else {}

@@ -6,8 +6,7 @@ from gitralph import tasks
 from gitralph.git import Repo
 from gitralph.session.store import Draft
 from gitralph.workflow import plans
-from gitralph.workflow.definition import FOLDER
-from gitralph.workflow.outset import inside
+from gitralph.workflow.definition import FOLDER, inside
 from gitralph.workflow.plans import Plan
 from gitralph.workflow.standing import Standing
 from gitralph.workflow.supplies import TASK_LIST

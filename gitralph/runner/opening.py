@@ -17,8 +17,8 @@ from gitralph.session.store import Session
 from gitralph.tasks import TaskList
 from gitralph.text import slug
 from gitralph.workflow import definition, plans, supplies
-from gitralph.workflow.definition import FOLDER, Workflow
-from gitralph.workflow.outset import Outset, inside
+from gitralph.workflow.definition import FOLDER, Workflow, inside
+from gitralph.workflow.outset import Outset
 from gitralph.workflow.standing import Standing, template_values
 from gitralph.workflow.templates import fill
 

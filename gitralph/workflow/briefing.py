@@ -10,7 +10,7 @@ from gitralph.resources import IO_FOLDER
 from gitralph.session.records import Finding, State
 from gitralph.tasks import Task
 from gitralph.text import head, one_line, tail
-from gitralph.workflow.definition import REFEREE, REPAIR, Exceptions, Route, Step, Workflow
+from gitralph.workflow.definition import REFEREE, REPAIR, Exceptions, Route, Step, Workflow, inside
 from gitralph.workflow.findings import read_report
 from gitralph.workflow.progress import subject_of
 from gitralph.workflow.sifting import report_of
@@ -189,7 +189,7 @@ def rehearse(workflow: Workflow, prompts: Prompts, state: State, settings: Setti
         inline |= {"when": f"{{{{ {step.when} }}}}"} if step.when else {}
         for key, source in inline.items():
             with workflow.blaming(f"steps.{step.name}.{key}"):
-                fill(source, values, check=True)
+                inside(fill(source, values, check=True))
         works_on_task = step.kind == "tasks" or step is REFEREE_STEP
         sample = Briefing(
             step=step,
@@ -200,7 +200,7 @@ def rehearse(workflow: Workflow, prompts: Prompts, state: State, settings: Setti
             inputs=document,
             outputs=[Document(name, "path") for name in step.outputs],
             findings=[Finding(title="title")],
-            untraced=["name"],
+            untraced=["name"] if step.trace else [],
             exceptions=workflow.exceptions,
             messages=["text"],
             learnings=["text"],

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sized
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from graphlib import CycleError, TopologicalSorter
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal
 
 from pydantic import Field, PrivateAttr
@@ -167,6 +167,13 @@ class Workflow(Strict):
             raise self._fault(key, error.message, error.hint) from None
 
 
+def inside(path: str) -> str:
+    """`path` in its plain form, unless it leaves the project."""
+    if path.startswith("/") or {"..", ".git"} & set(PurePosixPath(path).parts):
+        raise RalphError(f"{path} is not a path in the project.", "Give one that lies in this checkout.")
+    return str(PurePosixPath(path))
+
+
 def _files(checkout: Path) -> dict[str, Path]:
     folders = (TEMPLATES / "workflows", checkout / PROJECT_FOLDER / "workflows")
     return {path.stem: path for folder in folders for path in sorted(folder.glob("*.toml"))}
@@ -186,6 +193,9 @@ def load(checkout: Path, name: str) -> Workflow:
     for index, rule in enumerate(workflow.start):
         with workflow.blaming(f"start.{index}.step"):
             workflow.step(rule.step)
+    for key, paths in (("carry", workflow.carry), ("folders", workflow.folders)):
+        with workflow.blaming(key):
+            paths[:] = map(inside, paths)
     _require_bounded(workflow)
     return workflow
 

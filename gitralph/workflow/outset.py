@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from gitralph.errors import RalphError
 from gitralph.gates.files import is_code
 from gitralph.git import EMPTY_TREE, Repo
 from gitralph.resources import user_config_folder
@@ -14,7 +13,7 @@ from gitralph.session.address import Address, session_names
 from gitralph.session.store import Session
 from gitralph.tasks import TaskList
 from gitralph.text import slug
-from gitralph.workflow.definition import FOLDER, Workflow
+from gitralph.workflow.definition import FOLDER, Workflow, inside
 from gitralph.workflow.templates import evaluate, fill
 
 _NUMBERED = re.compile(r"(\d+)-(.+)")
@@ -115,10 +114,3 @@ class Outset:
 def _text(folder: Path, path: str) -> str:
     file = folder / inside(path)
     return file.read_text(encoding="utf-8-sig", errors="replace").strip() if file.is_file() else ""
-
-
-def inside(path: str) -> str:
-    """`path` in its plain form, unless it leaves the project."""
-    if path.startswith("/") or {"..", ".git"} & set(PurePosixPath(path).parts):
-        raise RalphError(f"{path} is not a path in the project.", "Give one that lies in this checkout.")
-    return str(PurePosixPath(path))

@@ -13,6 +13,7 @@ from gitralph.resources import PROJECT_FOLDER, TEMPLATES
 from gitralph.text import head, one_line, slug, tail
 
 Values = Mapping[str, Any]
+_FAULTS = (TemplateError, TypeError, ValueError, ArithmeticError, RecursionError)  # of a template's author
 
 
 def _fenced(text: str) -> str:
@@ -54,7 +55,7 @@ def fill(source: str, values: Values, *, check: bool = False) -> str:
         if check:
             _require_defined(source, values)
         return _inline(source).render(values)
-    except (TemplateError, TypeError) as error:
+    except _FAULTS as error:
         raise RalphError(f"The template {source!r} is broken: {error}", "Correct it and try again.") from None
 
 
@@ -79,6 +80,6 @@ class Prompts:
         except TemplateNotFound as error:
             hint = f"Write {PROJECT_FOLDER}/prompts/{error.name}, or name another prompt."
             raise RalphError(f"There is no prompt {error.name}.", hint) from None
-        except (TemplateError, UnicodeDecodeError, TypeError) as error:
+        except _FAULTS as error:
             hint = f"A prompt may use: {', '.join(sorted(values))}."
             raise RalphError(f"The prompt {place} is broken: {error}", hint) from None
