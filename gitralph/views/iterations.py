@@ -41,15 +41,20 @@ def line(standing: Standing, record: Record, on_branch: bool) -> str:
     return " ".join(columns)
 
 
-def patch(standing: Standing, record: Record) -> str:
-    """The iteration's change; for one that was not accepted, the files that it left."""
+def trees_of(standing: Standing, record: Record) -> tuple[str, str] | None:
+    """Before and after the iteration's change; for one that was not accepted, the files that it left."""
     repo = standing.repo
     kept = None if record.accepted else repo.refs.get(standing.session.address.attempt(record.number))
     oid = kept or commit_of(standing, record)
     if oid not in repo.objects:
-        return ""
+        return None
     commit = repo.objects.commit(oid)
-    return repo.diff(standing.history.parent_tree(commit), commit.tree, options=("--stat", "--patch"))
+    return standing.history.parent_tree(commit), commit.tree
+
+
+def patch(standing: Standing, record: Record) -> str:
+    trees = trees_of(standing, record)
+    return standing.repo.diff(*trees, options=("--stat", "--patch")) if trees else ""
 
 
 def detail(standing: Standing, record: Record) -> str:
