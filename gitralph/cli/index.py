@@ -1,0 +1,121 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gitralph.cli.run_options import run_options, split
+from gitralph.cli.shared import examples, here, print_json
+from gitralph.errors import ExitCode, RalphError
+from gitralph.session.address import Address, current_name
+from gitralph.session.worktree import users_repo
+from gitralph.text import one_line
+
+if TYPE_CHECKING:
+    from gitralph.git import Repo
+
+_RESOURCES = {"url": "URL", "mcp": "MCP server", "skill": "Skill"}
+
+
+@click.command(
+    epilog=examples(
+        "index --dry-run                  see what it would spend",
+        "index --path src/api --type controllers,services",
+        "index --exclude '*.generated.ts'",
+        "index --url 'https://example.com/api the payment API' --mcp linear",
+    )
+)
+@click.option(
+    "--path", "paths", multiple=True, type=click.Path(path_type=Path), help="Only this folder or file."
+)
+@click.option(
+    "--type",
+    "types",
+    multiple=True,
+    metavar="TYPE",
+    help="Only these: controllers, services, models, helpers, migrations, or other.",
+)
+@click.option(
+    "--exclude", multiple=True, metavar="PATTERN", help="Leave out the files or folders that match."
+)
+@click.option("--force", is_flag=True, help="Describe unchanged files again.")
+@click.option("--changed", is_flag=True, help="Only files that changed since the index was last written.")
+@click.option("--url", multiple=True, metavar="TEXT", help="Record a URL, with any words on what it is for.")
+@click.option("--mcp", multiple=True, metavar="TEXT", help="Record an MCP server.")
+@click.option("--skill", multiple=True, metavar="TEXT", help="Record a skill.")
+@run_options
+def command(
+    paths: tuple[Path, ...],
+    types: tuple[str, ...],
+    exclude: tuple[str, ...],
+    force: bool,
+    changed: bool,
+    **options: Any,
+) -> int:
+    """Write searchable notes on the committed code to specs/.index/, where research looks first.
+
+    A file that has not changed costs nothing. At a terminal it asks before it spends, unless --quick.
+    """
+    from gitralph.cli.running import at_terminal, run
+    from gitralph.specs import index_plan
+    from gitralph.specs.index_scan import Scope
+    from gitralph.views import index as view
+
+    resources = [_resource(kind, text) for kind in _RESOURCES for text in options.pop(kind) if text.strip()]
+    (flags, mode), repo = split(options), users_repo(here())
+    scope = Scope(
+        paths=[_in_project(here(), path) for path in paths],
+        types=[_type(word) for words in types for word in words.split(",")],
+        exclude=list(exclude),
+        force=force,
+        changed=changed,
+        resources=resources,
+    )
+    plan = index_plan.make(repo, scope, flags)
+    ends_here = mode.dry_run or not plan.has_work
+    if not mode.as_json:
+        click.echo(view.render(plan, dry_run=mode.dry_run))
+    elif ends_here:
+        print_json(view.as_json(plan))
+    if ends_here:
+        return ExitCode.FINISHED
+    if plan.calls and at_terminal(mode) and not plan.settings.quick:
+        if not click.confirm("Go ahead?", default=True):
+            return ExitCode.FINISHED
+        if plan.is_first and not mode.detach:
+            scope.resources += _ask_resources()
+    before = current_name(repo)
+    code = run(index_plan.request(scope, flags), mode)
+    if before and code == ExitCode.FINISHED:  # commands go on meaning the work that the index is for
+        Address(repo, before).make_current()
+    return code
+
+
+def _resource(kind: str, text: str) -> str:
+    return f"- {_RESOURCES[kind]}: {one_line(text, 1000)}"
+
+
+def _ask_resources() -> list[str]:
+    lines = []
+    for kind, label in _RESOURCES.items():
+        while text := click.prompt(
+            f"{label} for research to use (none to go on)", "", show_default=False
+        ).strip():
+            lines.append(_resource(kind, text))
+    return lines
+
+
+def _in_project(repo: Repo, path: Path) -> str:
+    if not path.exists() or not path.resolve().is_relative_to(repo.root):
+        raise RalphError(f"{path} is not in this checkout.", "Give --path one of its folders or files.")
+    return path.resolve().relative_to(repo.root).as_posix()
+
+
+def _type(word: str) -> str:
+    from gitralph.specs.index_scan import TYPES
+
+    word = word.strip().lower()
+    if known := next((kind for kind in TYPES if kind in (word, f"{word}s")), None):
+        return known
+    raise click.BadParameter(f"{word!r} is not one of {', '.join(TYPES)}.", param_hint="--type")

@@ -1,0 +1,124 @@
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import click
+
+from gitralph.cli.run_options import Mode, run_options, split
+from gitralph.cli.shared import examples, find_session, here, name_option, print_json, standing_of
+from gitralph.errors import ExitCode
+from gitralph.session.address import Address, current_name
+from gitralph.session.worktree import users_repo
+
+
+@click.command(
+    epilog=examples(
+        'prototype "can SQLite take 500 writes a second?"',
+        "prototype                          review the last one",
+        "prototype --keep src/batch.py      put this much of it on the branch",
+        "prototype --discard",
+    )
+)
+@click.argument("question", required=False, default="")
+@click.option("--keep", multiple=True, metavar="PATH", help="Approve this file or folder of its code.")
+@click.option("--discard", is_flag=True, help="Keep the record, and none of its code.")
+@click.option("--id", "wanted", metavar="ID", help="The prototype to review; by default the last.")
+@name_option
+@run_options
+def command(
+    question: str, keep: tuple[str, ...], discard: bool, wanted: str | None, name: str | None, **options: Any
+) -> int:
+    """Answer one design question with throwaway code, or review such an answer.
+
+    The record goes to specs/NAME/prototypes/ on the session's branch. The code stays outside git, but for
+    the paths that you keep. With no open session, the prototype gets one of its own.
+    """
+    flags, mode = split(options)
+    question = question.strip()
+    if keep and (discard or flags.get("quick")):
+        raise click.UsageError("--keep goes with neither --discard nor --quick.")
+    if question and (keep or discard or wanted):
+        raise click.UsageError("Make the prototype first, and review it once you have seen it.")
+    if question:
+        return _make(question, name, flags, mode)
+    if mode.dry_run:
+        raise click.UsageError("--dry-run needs a QUESTION.")
+    return _decide(name, wanted, keep, mode) if keep or discard else _present(name, wanted, mode)
+
+
+def _make(question: str, name: str | None, flags: dict[str, Any], mode: Mode) -> int:
+    from gitralph.cli.running import at_terminal, run
+    from gitralph.runner.opening import StartRequest
+    from gitralph.session.store import Session
+    from gitralph.specs import prototypes
+
+    repo, chosen = users_repo(here()), name or current_name(here())
+    state = Session(Address(repo, chosen)).state if chosen and Address(repo, chosen).exists() else None
+    if not state or state.status != "open" or (state.workflow, state.goal) == (prototypes.STEP, question):
+        return run(StartRequest(question, name=name, workflow=prototypes.STEP, flags=flags), mode)
+    code = run(
+        StartRequest(name=chosen, flags=flags), mode, instead=partial(prototypes.between_steps, question)
+    )
+    if code == ExitCode.NEEDS_PERSON and at_terminal(mode) and standing_of(chosen).history.live[-1].accepted:
+        return _present(chosen, None, mode)
+    return code
+
+
+def _present(name: str | None, wanted: str | None, mode: Mode) -> int:
+    from gitralph.cli.running import at_terminal
+    from gitralph.specs.prototype_review import unreviewed
+    from gitralph.specs.prototypes import DISCARD, KEEP
+    from gitralph.text import printable
+    from gitralph.views.style import coloured_diff, page, suggestions
+
+    standing = standing_of(name)
+    found = unreviewed(standing, wanted)
+    paths = [change.path for change in found.changes]
+    if mode.as_json:
+        print_json(
+            {
+                "id": found.id,
+                "record": found.path,
+                "text": found.text,
+                "code": str(found.folder),
+                "paths": paths,
+            }
+        )
+        return ExitCode.FINISHED
+    listed = "".join(f"\n  {path}" for path in paths) or " none"
+    page(printable(f"\n{found.text}\nPaths that it changed in {found.folder}:{listed}\n"))
+    if not at_terminal(mode):
+        click.echo(suggestions([KEEP, DISCARD]))
+        return ExitCode.FINISHED
+    keep = []
+    for path, _, new in found.changes:
+        question = printable(f"Keep {path}? [y]es, [n]o, [d]iff, no to the [r]est, [q]uit")
+        while (
+            choice := click.prompt(question, "n", type=click.Choice(list("yndrq")), show_choices=False)
+        ) == "d":
+            tree = standing.repo.objects.edit(found.base_tree, {path: new})
+            page(coloured_diff(standing.repo.diff(found.base_tree, tree)))
+        if choice == "q":
+            return ExitCode.NEEDS_PERSON
+        if choice == "r":
+            break
+        keep += [path] * (choice == "y")
+    return _decide(name, found.id, tuple(keep), mode)
+
+
+def _decide(name: str | None, wanted: str | None, keep: tuple[str, ...], mode: Mode) -> int:
+    from gitralph.cli.running import run
+    from gitralph.cli.shared import say_what_next
+    from gitralph.runner.opening import StartRequest
+    from gitralph.specs.prototype_review import review
+    from gitralph.views.plain import Plain
+
+    address = find_session(name)
+    record = review(address, wanted, keep, (lambda event: None) if mode.as_json else Plain())
+    if not record.interim:  # its session was waiting for nothing else
+        return run(StartRequest(name=address.name), replace(mode, detach=False))
+    if mode.as_json:
+        print_json({"name": address.name, "iteration": record.number, "outcome": record.title})
+    else:
+        say_what_next(address)
+    return ExitCode.FINISHED

@@ -1,0 +1,22 @@
+"""Spec folders, and the sessions that work in them."""
+
+from contextlib import suppress
+
+from gitralph.errors import RalphError
+from gitralph.git import Repo
+from gitralph.session.address import Address, session_names
+from gitralph.session.store import Session
+from gitralph.workflow.definition import FOLDER
+
+WORKFLOW = "spec"
+
+
+def latest_sessions(repo: Repo) -> dict[str, Session]:
+    """For each spec folder, its open session, or else its last."""
+    found = []
+    for name in session_names(repo):
+        with suppress(RalphError):  # `list` reports a damaged one
+            if (session := Session(Address(repo, name))).state.workflow == WORKFLOW:
+                found.append(session)
+    found.sort(key=lambda session: (session.state.status == "open", session.state.created))
+    return {session.state.options.variables.get(FOLDER, ""): session for session in found}

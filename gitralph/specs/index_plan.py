@@ -1,0 +1,70 @@
+"""What a run of `git ralph index` would do and spend. Nothing here moves a ref."""
+
+from dataclasses import dataclass
+
+from gitralph.config import Settings, Values
+from gitralph.errors import RalphError
+from gitralph.git import Repo
+from gitralph.git.checkout import Checkout
+from gitralph.runner.opening import StartRequest, prepare
+from gitralph.session.store import Session
+from gitralph.specs.index_scan import FOLDER, Scope, Survey, survey
+from gitralph.specs.indexing import SUMMARY, tidied, written_notes
+from gitralph.specs.launching import for_documents
+from gitralph.workflow.standing import Standing
+
+WORKFLOW = "index"
+_BYTES_PER_TOKEN, _TOKENS_PER_NOTE = 4, 300
+
+
+@dataclass(frozen=True)
+class IndexPlan:
+    found: Survey
+    settings: Settings
+    has_work: bool
+    is_first: bool
+
+    @property
+    def calls(self) -> int:
+        return sum(1 for _ in self.found.batches())
+
+    @property
+    def input_tokens(self) -> int:
+        """The files alone: each engine adds its own prompt, and may read further."""
+        return sum(source.file.size for source in self.found.due) // _BYTES_PER_TOKEN
+
+    @property
+    def output_tokens(self) -> int:
+        return len(self.found.due) * _TOKENS_PER_NOTE
+
+    @property
+    def cost_usd(self) -> float | None:
+        settings = self.settings
+        own = settings.steps.get(WORKFLOW, settings)
+        names = (own.model, settings.model, own.engine, settings.engine)
+        price = next((settings.prices[name] for name in names if name and name in settings.prices), None)
+        return (self.input_tokens * price.input + self.output_tokens * price.output) / 1e6 if price else None
+
+
+def request(scope: Scope, flags: Values) -> StartRequest:
+    return StartRequest(
+        workflow=WORKFLOW, flags=for_documents(flags), variables={"scope": scope.model_dump_json()}
+    )
+
+
+def make(repo: Repo, scope: Scope, flags: Values) -> IndexPlan:
+    opening = prepare(repo, request(scope, flags))
+    start, fresh = opening.state.start, set[str]()
+    if not start:
+        raise RalphError("The index describes committed code, and there is no commit yet.", "Commit first.")
+    if any(path.startswith(f"{FOLDER}/") for path in Checkout(repo.root).edits()):
+        raise RalphError(
+            f"{FOLDER} has uncommitted changes.", "Commit or drop them, so that none is paid for twice."
+        )
+    tree = repo.objects.tree_of(start)
+    if not opening.is_new:
+        standing = Standing(Session(opening.address))
+        tree, fresh = standing.tree, written_notes(standing)
+    found = survey(repo, tree, start, scope, fresh)
+    has_work = not opening.is_new or bool(found.due) or tidied(repo, tree, found, scope) != tree
+    return IndexPlan(found, opening.settings, has_work, not repo.objects.entry(tree, SUMMARY))
