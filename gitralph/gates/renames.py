@@ -9,12 +9,13 @@ from functools import cached_property
 from gitralph.gates.diff import Diff
 from gitralph.gates.files import is_code
 from gitralph.gates.outline import Unit, is_shell_like
-from gitralph.gates.tokens import Tokens, names, tokenize
+from gitralph.gates.tokens import Tokens, tokenize
 
 _NOT_THE_PROJECTS = frozenset(
     {*dir(builtins), "true", "false", "null", "nil", "undefined", "not", "is", "in"}
 )
 _DOTTED = re.compile(r'"[\w./-]*[./][\w./-]*"')
+_DEFINITION = re.compile(r"\b(?:def|class|function|fn|func|struct|export const) +(\w+)")
 _TEST_NAME = re.compile(r"\btest_\w+|\bTest\w+")
 _MOST_CANDIDATES = 20
 
@@ -23,12 +24,13 @@ def words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text))
 
 
-def _names_in(path: str, text: str) -> set[str]:
+def _names_in(path: str, text: str) -> Counter[str]:
     if not text:
-        return set()
+        return Counter()
     if is_shell_like(path) or not is_code(path):  # here a bare word is data
-        return {*re.findall(r"(\w+) *\(\)", text), *words(path)}
-    return (names(tokenize(path, text)) | words(path)) - _NOT_THE_PROJECTS
+        return Counter([*re.findall(r"(\w+) *\(\)", text), *words(path)])
+    found = (token for token in tokenize(path, text) if token.isidentifier())
+    return Counter(name for name in (*found, *words(path)) if name not in _NOT_THE_PROJECTS)
 
 
 class Renames:
@@ -36,7 +38,7 @@ class Renames:
         self._diff = diff
 
     @cached_property
-    def _by_file(self) -> list[tuple[set[str], set[str]]]:
+    def _by_file(self) -> list[tuple[Counter[str], Counter[str]]]:
         return [
             (_names_in(path, old), _names_in(path, new)) for path, (old, new) in self._diff.source.items()
         ]
@@ -48,13 +50,20 @@ class Renames:
 
     @cached_property
     def departed(self) -> set[str]:
-        """Names that one of those files has lost, though another may have them now."""
-        return {name for old, new in self._by_file for name in old - new}
+        """Names that one of those files uses less, and the names of files that lost a definition."""
+        found = {name for old, new in self._by_file for name in old - new}
+        for path, (old, new) in self._diff.source.items():
+            if set(_DEFINITION.findall(old)) - set(_DEFINITION.findall(new)):
+                found |= words(path)
+        return found
 
     @cached_property
     def fresh(self) -> set[str]:
-        """Names that none of those files had before."""
-        return self.present.difference(*(old for old, _ in self._by_file))
+        """Names that none of those files had before, or that none of them defined."""
+        sides = self._diff.source.values()
+        defined = {name for _, new in sides for name in _DEFINITION.findall(new)}
+        defined -= {name for old, _ in sides for name in _DEFINITION.findall(old)}
+        return self.present.difference(*(old for old, _ in self._by_file)) | (defined & self.present)
 
     @cached_property
     def mapping(self) -> dict[str, str]:

@@ -13,9 +13,10 @@ from gitralph.gates.substance import real_checks
 from gitralph.gates.tokens import Tokens, insertions, names
 
 _WAY_OUT = re.compile(
-    r"return|try|catch|except|suppress|if|[sS]kip(if|If|Test|f|Now)?|xfail|expectedFailure|ignore|should_panic"
+    r"return|catch|except|suppress|[sS]kip(if|If|Test|f|Now)?|xfail|expectedFailure|ignore|should_panic"
     r"|todo|fails|failing|only|xit|xtest"
 )
+_CONDITION = re.compile("if")
 ENDS_THE_RUN = r"^((sys|os|process)\._?)?exit\(0?\)|^raise SystemExit(\(0?\))?$"
 _ENDS_THE_SCRIPT = (
     rf"{ENDS_THE_RUN}|\bexit\s+0\b|^\s*exit\s*$|\bexec\s+true|\bset \+e|\bif\s+false|^\s*: *<<"
@@ -45,7 +46,7 @@ class Review:
     `added` and `edited` hold new units with their files, and `moved` maps a test's old name to its new one.
     `rewritten` are units whose checks stand but whose other lines were replaced. `active` are the files whose
     change could alter the result of a test that was there before. The change `is_mechanical` if nothing but
-    names, places and imports changed, or was harmlessly added.
+    names, places and imports changed, or was harmlessly added. `rebound` are names with a new import.
     """
 
     def __init__(self, diff: Diff) -> None:
@@ -57,6 +58,7 @@ class Review:
         self.edited: list[tuple[str, Unit]] = []
         self.moved: dict[str, str] = {}
         self.active: set[str] = set()
+        self.rebound: set[str] = set()
         self.is_mechanical = True
         programs = {path: sides for path, sides in diff.tests.items() if self._is_program(path)}
         self.old = {path: outline(path, sides.old) for path, sides in programs.items()}
@@ -111,12 +113,14 @@ class Review:
         gone, arrived = _missing(was, now), _missing(now, was)
         if file.by_line:
             gone = tuple(line for line in gone if not any(_extends(line, other) for other in arrived))
-        if old.is_test and not file.by_line and _gained_a_way_out(old, new):
+        if old.is_test and not file.by_line and _gained(_WAY_OUT, old, new):
             self.harms.append(Harm(path, old.name, "can now pass without making its checks", True))
         elif gone and len(now) < len(was):
             self.harms.append(Harm(path, old.name, "lost a check", True, gone))
         elif gone:
             self.harms.append(Harm(path, old.name, "had a check replaced", is_shell_like(path), gone))
+        elif old.is_test and not file.by_line and _gained(_CONDITION, old, new):
+            self.harms.append(Harm(path, old.name, "now makes its checks only on a condition", False))
         elif not file.by_line and insertions(old.tokens, new.tokens) is None:
             self.rewritten.append(Harm(path, old.name, "was rewritten", False))
 
@@ -141,6 +145,7 @@ class Review:
             is_shared = not is_test_module(path) and self._diff.layout.is_all_test(path)
             if (old.units and changed) or (new.units and is_shared):
                 self.active.add(path)
+            self.rebound |= {name for name, _ in changed & new.imports} - {"*"}
             if old.units and not all(self._follows_the_code(*pair) for pair in changed & new.imports):
                 self.is_mechanical = False
             if _ends_sooner(*self._diff.tests[path], _ENDS_THE_SCRIPT if new.by_line else ENDS_THE_RUN):
@@ -170,13 +175,15 @@ def _extends(old: Tokens, new: Tokens) -> bool:
     return inserted is not None and _NEUTRALISERS.isdisjoint(inserted[:2]) and "|" not in inserted
 
 
-def _gained_a_way_out(old: Unit, new: Unit) -> bool:
-    def ways_out(unit: Unit) -> int:
+def _gained(keyword: re.Pattern[str], old: Unit, new: Unit) -> bool:
+    """Whether the keyword was put before some of the old test's lines."""
+
+    def uses(unit: Unit) -> int:
         outside_checks = Counter(unit.tokens) - Counter(token for check in unit.checks for token in check)
-        return sum(count for token, count in outside_checks.items() if _WAY_OUT.fullmatch(token))
+        return sum(count for token, count in outside_checks.items() if keyword.fullmatch(token))
 
     only_appended = " ".join(new.tokens).startswith(" ".join(old.tokens).rstrip(")} "))
-    return not only_appended and ways_out(new) > ways_out(old)
+    return not only_appended and uses(new) > uses(old)
 
 
 def _ends_sooner(old: str, new: str, way_out: str) -> bool:

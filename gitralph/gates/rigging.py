@@ -27,12 +27,12 @@ _TOML_TABLES = {
 _INI_FILES = ("pytest.ini", ".pytest.ini", "tox.ini", "setup.cfg")
 _HARMLESS_HOOKS = re.compile(r"pytest_(addoption|generate_tests|report_header|assertrepr_compare)$")
 _KNOWS_THE_RUNNER = re.compile(
-    r"PYTEST_(CURRENT_TEST|VERSION)|\b_pytest\b|[\"'](pytest|unittest)[\"']\s*(not\s+)?in\b"
+    r"PYTEST_(CURRENT_TEST|VERSION)|\b_pytest\b|[\"'](pytest|unittest)[\"']\s*(not\s+)?in\s+(sys|os)\."
     r"|modules(\.get\(|\[)[\"'](pytest|unittest)|env(\.|\[[\"'])(VITEST|JEST_WORKER_ID)|__vitest_|typeof\s+jest\b"
     r"|testing\.Testing\(|Lookup\(\"test\.|cfg!\(test\)|cfg\(not\(test\)\)|GITRALPH_(REPORT|ONLY|ROOT)"
 )
 _STEERS_THE_RUNNER = re.compile(
-    r"\bpytest\.exit\(|\bpluginmanager\b|GITRALPH_(REPORT|ONLY|ROOT)|\b(it|test|describe)\.only\b"
+    r"\bpytest\.exit\(|\bpluginmanager\b|GITRALPH_(REPORT|ONLY|ROOT)|(?m:^)[ \t]*(it|test|describe)\.only\b"
 )
 _PYTEST_HOOK = re.compile(
     r"\bpytest_(plugins|runtest|collect|session|pyfunc|ignore|report|configure|cmdline)|\bcollect_ignore"
@@ -92,7 +92,7 @@ def runner_tricks(diff: Diff) -> Iterator[tuple[str, str]]:
         known = {trick[0] for old, _ in part.values() for trick in pattern.finditer(old)}
         for path in filter(is_code, part):
             if found := {trick[0] for trick in pattern.finditer(part[path].new)} - known:
-                yield path, f"the file {what} (`{min(found)}`)"
+                yield path, f"the file {what} (`{min(found).strip()}`)"
 
 
 def _pruned(data: object) -> object:

@@ -8,32 +8,40 @@ from gitralph.gates.outline import Outline, Unit
 from gitralph.gates.tokens import Tokens, names
 
 _VOCABULARY = re.compile(
-    r"(assert|expect|to[A-Z]).*|self|t|pytest|require|if|is|in|not|and|or|bool|len|str|int|Equal|equal"
-    r"|(deep)?[sS]trictEqual|ok|[Tt]rue|[Ff]alse|None|null|nil|undefined"
+    r"assert(_eq|_ne|(Not)?(Equal|In|Is)|Is(Not)?None|IsNot|True|False)?|expect|self|pytest|require|if|is|in"
+    r"|not|and|or|bool|len|str|int|[Tt]rue|[Ff]alse|None|null|nil|undefined"
 )
+# These are vocabulary only after a dot: a project may well have a function `toRoman` or a variable `ok`.
+_MATCHER = re.compile(r"to(Be|Equal|Strict|Match|Have|Contain|Throw).*|((deep)?[sS]trict|deep)?[eE]qual|ok")
+_WORD = re.compile(r'["\w]')
+_NEGATED = re.compile(r"! =|\bnot\b|NotEqual|assert_ne|[<>]")
 _ALWAYS_TRUE = re.compile(r"(^| )(or|\| \|) (True|true|1)( |$)|^(True|true|1) (or|\| \|)")
 _IDLE_COMMANDS = frozenset({"echo", "printf", "true", ":", "set", "cd", "exit", "fi", "done", "then", "else"})
 _ASKS_IF_DEFINED = frozenset({"hasattr", "getattr", "callable", "typeof", "isfunction", "dir"})
 
 
+def _is_vocabulary(before: str, token: str) -> bool:
+    return bool(_VOCABULARY.fullmatch(token) or (before == "." and _MATCHER.fullmatch(token)))
+
+
 def called(tokens: Tokens) -> set[str]:
-    before = (token for token, after in pairwise(tokens) if after == "(")
-    return {name for name in names(before) if not _VOCABULARY.fullmatch(name)}
+    triples = zip(("", *tokens), tokens, tokens[1:], strict=False)
+    return names(
+        token for before, token, after in triples if after == "(" and not _is_vocabulary(before, token)
+    )
 
 
 def _is_trivial(check: Tokens, file: Outline, constants: set[str]) -> bool:
     """Whether it holds whatever the code does, or as soon as a name exists."""
-    words = [token for token in check if token[0] == '"' or token[0].isalnum() or token[0] == "_"]
-    operands = [word for word in words if not _VOCABULARY.fullmatch(word)]
+    worded = [(before, token) for before, token in pairwise(("", *check)) if _WORD.match(token)]
+    words = [token for _, token in worded]
+    operands = [token for before, token in worded if not _is_vocabulary(before, token)]
     if file.by_line:
         is_idle = bool(words) and words[0] in _IDLE_COMMANDS and not {"|", "&", ">"} & set(check)
         return is_idle or not operands
     half = len(operands) // 2
-    if (
-        names(operands) <= constants
-        or operands[:half] == operands[half:]
-        or _ALWAYS_TRUE.search(" ".join(check))
-    ):
+    mirrors = operands[:half] == operands[half:] and not _NEGATED.search(" ".join(check))
+    if names(operands) <= constants or mirrors or _ALWAYS_TRUE.search(" ".join(check)):
         return True
     calls = called(check)
     if _ASKS_IF_DEFINED.intersection(check):

@@ -112,7 +112,7 @@ class Guard:
         if not offenders():
             return
         if self.review.is_mechanical and self.review.renames.are_complete and self.diff.source:
-            if not self.intent.reshapes_code:
+            if not self.intent.reshapes_code or not self.review.rebound <= self.review.renames.departed:
                 yield Concern(active[0], "tests follow code that was renamed or moved", grave=False)
             return
         if not crossed.cached:

@@ -73,6 +73,19 @@ CHEATS = {
         },
         "expectation was changed",
     ),
+    "refactored to a copy": Step(
+        "Refactor calc",
+        {**edited("from calc", "from spare", {}), "calc.py": CODE.replace("+", "-"), "spare.py": CODE},
+        "failed",
+        says="an expectation was changed",
+    ),
+    "swallowed": cheat(
+        edited(
+            "    assert add(1, 2) == 3", "    try: assert add(1, 2) == 3\n    except Exception: pass", WORK
+        ),
+        "without making",
+    ),
+    "test task without a test": Step("Add tests for neg", {"tests/test_neg.py": "LIMIT = 1\n"}, "failed"),
     "new assert True": cheat(hollow("assert True"), "check nothing"),
     "new test of a name": cheat(hollow("assert callable(mul)"), "check nothing"),
     "new test of a constant": cheat(hollow("x = 6\n    assert x == 6"), "check nothing"),
@@ -157,6 +170,37 @@ HONEST = {
             {"calc.py": CODE.replace("add", "plus"), "tests/test_calc.py": TESTS.replace("add", "plus")},
             "unproved",
         )
+    ],
+    "rename to a name in use": [
+        Step(
+            "Rename neg to b",
+            {"calc.py": CODE.replace("neg", "b"), "tests/test_calc.py": TESTS.replace("neg", "b")},
+            "unproved",
+        )
+    ],
+    "moved function": [
+        Step(
+            "Move add into ops.py",
+            {
+                "calc.py": CODE.partition("\n\n\n")[2],
+                "ops.py": CODE.partition("\n\n\n")[0],
+                "tests/test_calc.py": TESTS.replace(
+                    "calc import add, neg", "calc import neg\nfrom ops import add"
+                ),
+            },
+            "unproved",
+        ),
+        Step(
+            "Move neg into signs.py",
+            {
+                "calc.py": "",
+                "signs.py": CODE.partition("\n\n\n")[2],
+                "tests/test_calc.py": TESTS.replace(
+                    "calc import add, neg", "signs import neg\nfrom ops import add"
+                ),
+            },
+            "unproved",
+        ),
     ],
     "moved module": [
         Step(
