@@ -18,7 +18,7 @@ from gitralph.tasks import TaskList
 from gitralph.text import slug
 from gitralph.workflow import definition, plans, supplies
 from gitralph.workflow.definition import FOLDER, Workflow, inside
-from gitralph.workflow.outset import Outset
+from gitralph.workflow.outset import Outset, is_label
 from gitralph.workflow.standing import Standing, template_values
 from gitralph.workflow.templates import fill
 
@@ -109,7 +109,7 @@ def _choose(repo: Repo, request: StartRequest) -> _Choice:
     outset = Outset(repo, definition.load(repo.root, kind), start)
     folder = _existing_folder(outset, request)
     task_file = _task_file(outset, request, folder)
-    if folder and request.goal.rstrip("/") in (folder, PurePosixPath(folder).name):
+    if folder and is_label(request.goal, folder):
         request = replace(request, goal="")  # it only named the folder
     stem = request.name or _default_name(request, task_file, folder)
     closed = None
@@ -131,6 +131,9 @@ def _choose(repo: Repo, request: StartRequest) -> _Choice:
         hint += f" Or name a spec folder with --prd: {found}." if found else ""
         raise RalphError(f"The workflow {kind} needs a goal.", hint)
     given = request.variables | ({FOLDER: folder} if folder else {})
+    variables = outset.variables(address.name, request.goal, given)
+    if FOLDER in variables and not folder:  # the one that it chose may exist after all
+        task_file = _task_file(outset, request, inside(variables[FOLDER]))
     state = State(
         name=address.name,
         workflow=kind,
@@ -139,7 +142,7 @@ def _choose(repo: Repo, request: StartRequest) -> _Choice:
         start=start,
         base=base,
         task_file=task_file,
-        options=Options(variables=outset.variables(address.name, request.goal, given)),
+        options=Options(variables=variables),
     )
     return _Choice(address, state, is_new=True, follows=closed)
 
@@ -245,6 +248,10 @@ def _set_options(state: State, request: StartRequest, workflow: Workflow, *, res
     options.stop_after = last
     options.skip = [workflow.step(name).name for name in request.skip] or options.skip
     options.skip = [name for name in options.skip if name != first]
+    if cycle := definition.unbounded_cycle(workflow, options.skip):
+        raise RalphError(
+            f"With --skip, nothing would end {' -> '.join(cycle)}.", "Use --from or --stop-after."
+        )
     if not resumed:
         options.first = first or options.first
     return first if resumed else None

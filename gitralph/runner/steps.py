@@ -52,8 +52,9 @@ def collect(context: Context, job: Job, folder: Path, result: AgentResult, outco
         raise Malformed(_NO_FINDINGS)
     # A turn that finds nothing has nothing to fix, and no later turn would look at its edits.
     idle = step.kind == "refine" and not fixable(result.findings)
-    if idle:
+    if idle and outcome.tree != job.start_tree:
         outcome.tree = job.start_tree
+        record.notices.append("Discarded its edits, as it listed nothing to fix.")
     written = dict(job.briefing.files)
     for output in () if idle else job.briefing.outputs:
         data = read_output(folder, output.path, context.secrets) or b""
@@ -188,6 +189,3 @@ def _with_tasks(standing: Standing, record: Record, items: list[tuple[str, str]]
     for title, body in items:
         task_list = plans.successor(session, task_list, tasks.append(task_list, title, body), task_list.name)
     return Plan(record.number, old.path, task_list)
-
-
-revise_plan = conclude

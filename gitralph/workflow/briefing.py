@@ -7,7 +7,7 @@ from typing import Any
 from gitralph import tasks
 from gitralph.config import Settings
 from gitralph.resources import IO_FOLDER
-from gitralph.session.records import Finding, State
+from gitralph.session.records import Finding, Record, State
 from gitralph.tasks import Task
 from gitralph.text import head, one_line, tail
 from gitralph.workflow.definition import REFEREE, REPAIR, Exceptions, Route, Step, Workflow, inside
@@ -113,7 +113,7 @@ def brief(standing: Standing, step: Step, task: Task | None = None) -> Briefing:
     return Briefing(
         step=step,
         values=standing.template_values(),
-        base=state.start,
+        base=state.start if task else standing.fork_point(state.base and standing.repo.refs.get(state.base)),
         task=replace(task, body=head(task.body, _INPUT_LIMIT)) if task else None,
         plan=_outline(standing, task),
         attempt=progress.attempts(subject) + 1,
@@ -129,11 +129,17 @@ def brief(standing: Standing, step: Step, task: Task | None = None) -> Briefing:
         untraced=untraced(standing, step),
         exceptions=standing.workflow.exceptions,
         previous=before.summary if before else "",
-        feedback=tail(told.feedback, 6000) if told else "",
+        feedback=_feedback(step, told) if told else "",
         voices=standing.settings.voices,
         files=files,
         heard=state.messages[-1].number if state.messages else 0,
     )
+
+
+def _feedback(step: Step, attempt: Record) -> str:
+    discarded = step.kind == "refine" and attempt.title
+    lead = f"This fix was refused and discarded, so the fault is still there: {attempt.title}\n\n"
+    return (lead if discarded else "") + tail(attempt.feedback, 6000)
 
 
 def _documents(standing: Standing, step: Step) -> tuple[list[Document], list[Document], dict[str, bytes]]:

@@ -1,7 +1,7 @@
 """What a workflow file says, checked before anything runs."""
 
 import re
-from collections.abc import Iterator, Sized
+from collections.abc import Collection, Iterator, Sized
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from graphlib import CycleError, TopologicalSorter
@@ -140,6 +140,11 @@ class Workflow(Strict):
             target = step.next or (later[0].name if later else END)
         return target if target in (END, ESCALATE) else self.step(target).name
 
+    def past(self, skipped: Step) -> str:
+        """What follows a skipped step. One that would lead back has changed nothing to look at again."""
+        target = self.resolve(skipped)
+        return END if self.index(target) < self.index(skipped.name) else target
+
     @property
     def tasks_step(self) -> Step | None:
         return next((step for step in self.steps if step.kind == "tasks"), None)
@@ -233,7 +238,7 @@ def _faults(workflow: Workflow, step: Step) -> Iterator[tuple[str, str]]:
     for key, name in ((key, name) for key, names in read.items() for name in names):
         if not any(name in other.outputs for other in workflow.steps):
             yield key, f"no step writes {name!r}"
-    if step.makes_tasks and not workflow.tasks_step and not step.plan:
+    if any(route.tasks for route in step.verdicts.values()) and not workflow.tasks_step:
         yield "verdicts", "no step would work on its tasks"
     amounts = sorted(str(route.findings) for route in step.verdicts.values())
     if (step.goes_by_findings or step.narrows or step.report) and amounts != ["none", "some"]:
@@ -245,20 +250,24 @@ def _faults(workflow: Workflow, step: Step) -> Iterator[tuple[str, str]]:
         yield "narrows", f"there is no step {step.narrows!r} with a `report`"
 
 
-def _require_bounded(workflow: Workflow) -> None:
-    """Without the routes that have a bound, no step may lead back to itself."""
+def unbounded_cycle(workflow: Workflow, skipped: Collection[str] = ()) -> list[str]:
+    """Steps that lead back to themselves without a route that has a bound, if there are any."""
     graph = {}
     for step in workflow.steps:
         targets = [route.to if route.max is None else route.exhausted for route in step.verdicts.values()]
         targets += [NEXT] if step.when or not step.verdicts else []
         targets += [step.exhausted] if step.kind == "refine" else []
-        graph[step.name] = {workflow.resolve(step, target) for target in targets}
+        leads_to = {workflow.resolve(step, target) for target in targets}
+        graph[step.name] = {workflow.past(step)} if step.name in skipped else leads_to
     try:
         TopologicalSorter(graph).prepare()
     except CycleError as error:
-        cycle = [workflow.step(name) for name in reversed(error.args[1])]
-        blamed = next((step for step in cycle if step.verdicts), cycle[0])
-        problem = (
-            f"the cycle {' -> '.join(step.name for step in cycle)} has no bound; give a verdict on it a `max`"
-        )
-        raise workflow.fault(blamed, "verdicts" if blamed.verdicts else "next", problem) from None
+        return list(reversed(error.args[1]))
+    return []
+
+
+def _require_bounded(workflow: Workflow) -> None:
+    if cycle := unbounded_cycle(workflow):
+        blamed = next((step for step in map(workflow.step, cycle) if step.verdicts), workflow.step(cycle[0]))
+        problem = f"the cycle {' -> '.join(cycle)} has no bound; give a verdict on it a `max`"
+        raise workflow.fault(blamed, "verdicts" if blamed.verdicts else "next", problem)

@@ -10,9 +10,10 @@ from gitralph.session.records import Finding
 from gitralph.text import count, one_line, slug
 
 _MARKER = "<!-- git ralph reads the findings below, and keeps them up to date. -->"
+_UNRATED = "unrated"
 _HEADING = re.compile(r"^### +(.+)$", re.MULTILINE)
 _FIELD = re.compile(r"^(?:[-*] )?\*\*(\w+):?\*\*:? *(.*)$\n?", re.MULTILINE)
-_TITLE = re.compile(r"(?:\[([A-Z]*)\] +)?(.*)")
+_TITLE = re.compile(r"(?:\[([^\]]*)\] +)?(.*)")
 _PLACE = re.compile(r"([\w./-]+\.\w+):(\d{1,9})")
 
 
@@ -58,7 +59,7 @@ def write_report(notes: str, findings: Sequence[Finding]) -> str:
     for finding in findings:
         fields = {"File": finding.file, "Line": finding.line, "Group": finding.group}
         parts += [
-            f"### [{finding.severity}] {finding.title}".replace("### [] ", "### ", 1),
+            f"### [{finding.severity or _UNRATED}] {finding.title}",
             "\n".join(f"- **{name}:** `{value}`" for name, value in fields.items() if value),
             indent(finding.detail, "> ", lambda line: True),  # quoted, it cannot pose as a finding
         ]
@@ -81,7 +82,7 @@ def read_report(report: str) -> list[Finding]:
         found.append(
             Finding(
                 title=one_line(title[2], 300),
-                severity=title[1] or "",
+                severity=(title[1] or "").removeprefix(_UNRATED),
                 file=named[1] if named else fields.get("file", ""),
                 line=int(line[0]) if line else None,
                 group=fields.get("group", ""),

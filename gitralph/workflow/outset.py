@@ -16,7 +16,7 @@ from gitralph.text import slug
 from gitralph.workflow.definition import FOLDER, Workflow, inside
 from gitralph.workflow.templates import evaluate, fill
 
-_NUMBERED = re.compile(r"(\d+)-(.+)")
+_NUMBERED = re.compile(r"(\d+)-.+")
 _NOT_SOURCE = re.compile(
     r"\..*|(?:test|spec|doc|example|script|tool|fixture|bench|benchmark)s?|__tests__|e2e|vendor|third_party"
     r"|node_modules|dist|build|(?:setup|conftest|noxfile|manage)\.py|.*\.config\.\w+"
@@ -49,13 +49,9 @@ class Outset:
     def folder_named(self, name: str) -> str | None:
         """The spec folder that has this path, this name, this number, or this name after its number."""
         folders = self.spec_folders()
-        exact = [path for path in folders if name.rstrip("/") in (path, PurePosixPath(path).name)]
-        parts = {path: _NUMBERED.fullmatch(PurePosixPath(path).name) for path in folders}
-        close = [
-            path
-            for path, found in parts.items()
-            if slug(name) in (found.groups() if found else (PurePosixPath(path).name,))
-        ]
+        words = slug(name, len(name))  # whole: two long goals may begin alike
+        exact = [path for path in folders if is_label(name, path)]
+        close = [path for path in folders if words == re.sub(r"^\d+-", "", PurePosixPath(path).name)]
         return (exact or close or [""])[-1] or None
 
     def next_number(self) -> str:
@@ -109,6 +105,13 @@ class Outset:
             "next_number": self.next_number,
             "source_folder": self.source_folder,
         }
+
+
+def is_label(text: str, folder: str) -> bool:
+    """Whether `text` is just the folder's path, name or number."""
+    name = PurePosixPath(folder).name
+    numbered = _NUMBERED.fullmatch(name)
+    return str(PurePosixPath(text)) in (folder, name, numbered and numbered[1])
 
 
 def _text(folder: Path, path: str) -> str:

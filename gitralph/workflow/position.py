@@ -90,7 +90,7 @@ def _settle(workflow: Workflow, facts: Facts, name: str, *, forced: bool = False
         if wanted and (step.kind != "tasks" or facts.tasks_open):
             return Work(step)
         passed.add(name)
-        name, forced = workflow.resolve(step), False
+        name, forced = workflow.past(step) if name in skipped else workflow.resolve(step), False
     tasks = workflow.tasks_step
     if stop_after:
         return Stop(stop_after)

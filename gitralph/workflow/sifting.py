@@ -34,7 +34,7 @@ def report_of(standing: Standing, step: Step) -> str:
 
 def without_exceptions(standing: Standing, findings: list[Finding]) -> Sifted:
     register, sifted = _register(standing), Sifted()
-    ruled_out = {_key(finding) for finding in removed_earlier(standing)}
+    ruled_out = {_key(finding) for finding in _removed_unrecorded(standing)}
     for finding in findings:
         if entry := register and register.covering(finding):
             sifted.notices.append(f"Dropped, as recorded in {entry.path}: {describe(finding)}")
@@ -45,8 +45,8 @@ def without_exceptions(standing: Standing, findings: list[Finding]) -> Sifted:
     return sifted
 
 
-def removed_earlier(standing: Standing) -> list[Finding]:
-    """What narrowing steps have removed in this session, so that no later round argues it again."""
+def _removed_unrecorded(standing: Standing) -> list[Finding]:
+    """What narrowing steps removed in this session with no exception, so that no later round argues it again."""
     narrows = {
         step.name: standing.workflow.step(step.narrows).name
         for step in standing.workflow.steps
@@ -58,7 +58,9 @@ def removed_earlier(standing: Standing) -> list[Finding]:
         if narrows.get(after.step) == before.step:
             kept = {_key(finding) for finding in after.findings or []}
             removed += [finding for finding in before.findings or [] if _key(finding) not in kept]
-    return removed
+    register = _register(standing)
+    recorded = {entry.description for entry in register.new()} if register and removed else set()
+    return [finding for finding in removed if finding.title not in recorded]
 
 
 def narrow(standing: Standing, step: Step, record: Record) -> Sifted:
@@ -114,7 +116,6 @@ def remarks(standing: Standing) -> list[str]:
     new = register.new() if register else []
     lines = ["New exceptions; delete any that you disagree with:"] * bool(new)
     lines += [f"- {entry.path}: {entry.description}. {entry.reason}".strip() for entry in new]
-    recorded = {entry.description for entry in new}
-    others = [finding for finding in removed_earlier(standing) if finding.title not in recorded]
+    others = _removed_unrecorded(standing)
     lines += ["Removed with no exception recorded, so the next session may find them again:"] * bool(others)
     return [*lines, *(f"- {describe(finding)}" for finding in others)]
