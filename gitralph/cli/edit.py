@@ -17,8 +17,7 @@ def command(artifact: str | None, file: Path | None, name: str | None) -> None:
     from gitralph.cli.editing import edit_document
 
     ledger = ledger_of(name)
-    step = ledger.standing.workflow.get(artifact or "")
-    if edit_document(ledger, next(iter(step.outputs), None) if step else artifact, file):
+    if edit_document(ledger, ledger.standing.artifact_named(artifact) if artifact else None, file):
         click.echo("Saved. ", nl=False)
         say_what_next(ledger.standing.session.address)
     else:

@@ -12,6 +12,7 @@ import click
 
 from gitralph import process
 from gitralph.cli.asking import ask
+from gitralph.cli.audit import follow_up
 from gitralph.cli.run_options import Mode
 from gitralph.cli.shared import here, print_json
 from gitralph.errors import ExitCode, RalphError
@@ -44,6 +45,8 @@ def run(request: StartRequest, mode: Mode, *, command: list[str] | None = None) 
         ending = _detach(opening, command or [word for word in sys.argv[1:] if word != "--detach"])
     else:
         ending = attend(repo, opening, mode)
+        if audit := follow_up(opening, ending):
+            ending = attend(repo, opening := prepare(repo, audit), mode)
     if mode.as_json:
         summary = dict(status.load(opening.address)) if opening.address.exists() else {}
         print_json(

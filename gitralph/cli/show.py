@@ -60,8 +60,7 @@ def _artifact(standing: Standing, name: str, version: str) -> tuple[str, str]:
     from gitralph import tasks
     from gitralph.session.store import artifact_path
 
-    step = standing.workflow.get(name)
-    name = next(iter(step.outputs), name) if step else name
+    name = standing.artifact_named(name)
     if version:
         data = standing.session.read(artifact_path(int(version), name)) if version.isdecimal() else None
         if data is None:

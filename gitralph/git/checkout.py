@@ -78,16 +78,17 @@ class Checkout:
     def overlaps(self, changes: Iterable[Change]) -> list[str]:
         """The paths among `changes` that hold something uncommitted, ignored files included."""
         edits = set(self.edits())
-        in_the_way = (
-            path
-            for path, old, _ in changes
-            if path in edits
-            or (not old and os.path.lexists(self.path / path) and not (self.path / path).is_dir())
-        )
-        return sorted(in_the_way)
+        used = {
+            path: new for path, old, new in changes if path in edits or (not old and self._has_file(path))
+        }
+        # A merge that was cut short has staged its files already.
+        return sorted(path for path, staged in self.staged(used).items() if staged != used[path])
+
+    def _has_file(self, path: str) -> bool:
+        return (self.path / path).is_symlink() or (self.path / path).is_file()
 
     def carry(self, old: str, new: str) -> bool:
-        """Bring index and files from `old` to `new`, keeping edits. False, and untouched, if one is in the way."""
+        """Bring index and files from `old` to `new`. False, with nothing touched, if an edit is in the way."""
         if not self.git.attempt("read-tree", "-m", "-u", old, new).returncode:
             return True
         self.git.attempt("update-index", "-q", "--refresh")  # a file that was only touched looks edited

@@ -1,5 +1,6 @@
 """Many diffs from one git process, each read only as far as it is wanted."""
 
+import codecs
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -23,6 +24,12 @@ class FilePatch:
     wanted: bool = False
 
 
+def _names_one_of(header: bytes, paths: Collection[str]) -> bool:
+    """Git quotes an unusual name as C would."""
+    sides = codecs.escape_decode(header)[0].decode(errors="replace")
+    return any(f"{side}/{path}{end}" in sides for path in paths for side in "ab" for end in ' "\n')
+
+
 class Patches:
     def __init__(self, repo: Repo) -> None:
         self._process = repo.shared.serve(
@@ -41,8 +48,7 @@ class Patches:
                 if line != header:  # a file that became a link has two patches
                     file, header = files[len(bodies)], line
                     bodies.append([])
-                    sides = line.decode(errors="replace").replace("\n", " ")
-                    file.wanted = any(f"{side}/{path} " in sides for path in wanted for side in "ab")
+                    file.wanted = _names_one_of(line, wanted)
                     room = wanted_limit if file.wanted else limit // min(3, len(files) - len(bodies) + 1)
             elif bodies:
                 file.cut = file.cut or len(line) > room

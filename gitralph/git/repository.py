@@ -77,11 +77,14 @@ class Repo:
             )
         return found[1], found[2]
 
-    def require_usable(self) -> None:
-        """Fail now, before anything is made, if a commit could not be written later."""
+    def require_new_enough(self) -> None:
         version = self.git("version")
         if tuple(int(part) for part in re.findall(r"\d+", version)[:2]) < _OLDEST_GIT:
             raise RalphError(f"{version} is too old.", "Install git 2.39 or newer.")
+
+    def require_usable(self) -> None:
+        """Fail now, before anything is made, if a commit could not be written later."""
+        self.require_new_enough()
         _ = self.author, self.committer
 
     def current_branch(self) -> str | None:

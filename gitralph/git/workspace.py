@@ -2,11 +2,13 @@
 
 import os
 import re
+import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from gitralph.git.command import Git
+from gitralph.git.command import Git, GitError
 from gitralph.git.repository import Repo
 from gitralph.git.scratch import ScratchGit, remove
 from gitralph.git.types import EMPTY_TREE, GITLINK_MODE, Change
@@ -80,6 +82,7 @@ class Workspace:
         self._patterns = [*self._users_patterns(), *_LITTER]
         self._indexed: str | None = None
         self._known: Status | None = None
+        self._scanning: threading.Thread | None = None
         self._gitlinks: object = None
         self._scratch = ScratchGit(repo, path)
         settings = (*_OWN_SETTINGS, f"core.excludesFile={self._excludes}")
@@ -138,6 +141,21 @@ class Workspace:
             remove(self.path / path / ".git")
         return self.status() if nested or len(self._patterns) > known else status
 
+    def look_ahead(self) -> None:
+        """Begin the scan that the next checkout needs. Nothing may run in the workspace until then."""
+
+        def scan() -> None:
+            with suppress(OSError, GitError):  # the checkout tries again, and reports it
+                self._known = self.status()
+
+        if self._known is None:
+            self._scanning = threading.Thread(target=scan)
+            self._scanning.start()
+
+    def settle(self) -> None:
+        if self._scanning:
+            self._scanning.join()
+
     def checkout(self, tree: str, head: str) -> None:
         """Make the files exactly `tree`, kept paths aside, with HEAD at `head`."""
         objects = self.repo.objects
@@ -145,6 +163,7 @@ class Workspace:
             tree, {path: new for path, old, new in self.overlay if objects.entry(tree, path) == old != new}
         )
         self.path.mkdir(parents=True, exist_ok=True)
+        self.settle()
         status, self._known = self._known, None
         if status is None:
             status = self.status() if any(self.path.iterdir()) else Status(modified=["."])

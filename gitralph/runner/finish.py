@@ -243,6 +243,7 @@ def _close(
         ledger.write_views(draft)
 
     standing.session.write(headline, close)
+    context.pool.discard()
     lifecycle.remove_workspaces(context.address)
     kept = (
         []

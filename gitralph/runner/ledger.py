@@ -145,7 +145,6 @@ class Ledger:
         self._session.write(message, self.write_views)
 
     def write_notes(self) -> None:
-        """Notes are a view, so they can wait until the next agent has started."""
         if self._unnoted:
             write_notes(self._repo, NOTES_REF, {r.commit: messages.note(r) for r in self._unnoted})
             self._unnoted.clear()

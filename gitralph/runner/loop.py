@@ -1,7 +1,6 @@
 """The coordinator: read history, land what is checked, start what is ready, and wait."""
 
 import time
-from contextlib import suppress
 from queue import Empty
 
 from gitralph import tasks
@@ -21,6 +20,7 @@ from gitralph.workflow.definition import REPAIR, Step
 from gitralph.workflow.position import Approval, Stop, Work
 from gitralph.workflow.progress import subject_of
 
+_QUIET_SECONDS = 0.05
 _LOOK_AGAIN_SECONDS = 1.0  # people may add tasks or move the branch while all workers are busy
 
 
@@ -43,9 +43,11 @@ class Loop:
                 self._workers.queue.advance()
                 if not self._must_end() and not self._limit() and not self._pause_left():
                     self._start_ready_work()
-                self._ledger.write_notes()
                 if self._workers.busy:
-                    self._wait(_LOOK_AGAIN_SECONDS)
+                    # Notes are only a view, so they wait for a quiet moment.
+                    if not self._wait(_QUIET_SECONDS):
+                        self._ledger.write_notes()
+                        self._wait(_LOOK_AGAIN_SECONDS)
                 elif self._workers.queue.jobs:
                     self._workers.queue.give_up("The run ended, or work that this builds on did not land.")
                 elif ending := self._when_idle():
@@ -56,11 +58,16 @@ class Loop:
         finally:
             self._workers.close()
 
-    def _wait(self, seconds: float) -> None:
+    def _wait(self, seconds: float) -> bool:
+        """Whether something happened."""
         if self._control.stopping and self._context.held_until > time.time() + 5:
             self._control.cancel.set()  # "after this iteration" must not mean hours at a usage limit
-        with suppress(Empty):
-            self._control.inbox.get(timeout=seconds)()
+        try:
+            call = self._control.inbox.get(timeout=seconds)
+        except Empty:
+            return False
+        call()
+        return True
 
     def _start_ready_work(self) -> None:
         action, workers = self._standing.action, self._workers
@@ -89,6 +96,7 @@ class Loop:
     def _when_idle(self) -> Ending | None:
         """Nothing is under way: say how the run ends, or do what the coordinator does alone."""
         standing = self._standing
+        self._ledger.write_notes()
         if ending := self._must_end():
             return ending
         try:

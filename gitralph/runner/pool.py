@@ -48,6 +48,7 @@ class Pool:
         try:
             yield workspace
         finally:
+            workspace.look_ahead()
             self.give_back(workspace)
 
     @contextmanager
@@ -62,7 +63,12 @@ class Pool:
         finally:
             remove(folder)
 
+    def settle(self) -> None:
+        for workspace in self._free:
+            workspace.settle()
+
     def discard(self) -> None:
+        self.settle()
         self._free.clear()
         remove(slots_folder(self._address))
 

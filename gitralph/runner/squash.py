@@ -12,6 +12,7 @@ from gitralph.session.messages import conventional, defuse
 from gitralph.text import count, one_line
 from gitralph.workflow import plans
 from gitralph.workflow.standing import Standing
+from gitralph.workflow.templates import fill
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,8 @@ def title(standing: Standing) -> str:
     state, done = standing.session.state, list(standing.progress.done.values())
     if state.goal:
         return conventional(state.goal.strip().partition("\n")[0])
+    if standing.workflow.subject:
+        return conventional(fill(standing.workflow.subject, standing.template_values()))
     if len(done) == 1:
         return conventional(standing.repo.objects.commit(standing.history.commits[done[0].number]).subject)
     heading = standing.plan and re.search(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ from gitralph.runner.ledger import Ledger
 from gitralph.runner.loop import Loop
 from gitralph.runner.opening import Opening
 from gitralph.runner.recovery import recover
+from gitralph.runner.steps import remarks
 from gitralph.session import lifecycle, worktree
 from gitralph.session.address import Address
 from gitralph.session.lock import clear_stale_ref_locks, runner_lock
@@ -68,10 +70,7 @@ def start(opening: Opening, emit: Emit, aides: Mapping[str, Aide] = {}) -> Endin
             _create(session, opening)
         try:
             ledger = _resume(context, session, opening)
-            emit(banner.opened(context, ledger.standing))
-            failure = _baseline(context, ledger.standing)
-        except Interrupted:
-            failure = ""  # the loop says why it ends
+            failure = _get_ready(context, ledger.standing)
         except RalphError:
             if opening.is_new:
                 lifecycle.erase(address)
@@ -80,13 +79,27 @@ def start(opening: Opening, emit: Emit, aides: Mapping[str, Aide] = {}) -> Endin
         if opening.is_new and opening.workflow.needs_tasks and not standing.progress.open and not failure:
             lifecycle.erase(address)
             return _all_done(opening)
-        address.make_current()
-        worktree.ensure(address)
         ending = Loop(context, ledger, control, failure).run()
         ledger.write_notes()
         steps = endings.step_outcomes(standing) if len(opening.workflow.steps) > 1 else []
         leftovers = endings.left_for_a_person(standing) if ending.wants != "approval" else []
-        return replace(ending, steps=steps, details=[*ending.details, *leftovers])
+        return replace(ending, steps=steps, details=[*ending.details, *leftovers, *remarks(standing)])
+
+
+def _get_ready(context: Context, standing: Standing) -> str:
+    """Show the banner, and make the branch's worktree while the first gates run."""
+    context.address.make_current()
+    context.emit(banner.opened(context, standing))
+    with ThreadPoolExecutor(1) as meanwhile:
+        made = meanwhile.submit(worktree.ensure, context.address)
+        try:
+            failure = _baseline(context, standing)
+        except Interrupted:
+            failure = "The gates were interrupted."  # the loop says why it ends
+        finally:
+            context.pool.settle()
+        made.result()
+    return failure
 
 
 def _nothing_new(opening: Opening) -> Ending | None:

@@ -164,6 +164,7 @@ class Workers:
             except Interrupted:
                 outcome = Outcome(job.record, job.seed).refuse("The run was stopped.", "interrupted")
             job.busy = False
+            workspace.look_ahead()
             then(job, outcome)
             self._context.pool.give_back(workspace)
 
@@ -176,7 +177,7 @@ class Workers:
         self._ledger.keep(job.record.number, job.start, outcome.tree)
         claim_file(job.workspace.path).unlink(missing_ok=True)
         if not job.task and outcome.record.accepted:
-            steps.revise_plan(self._standing, job.briefing.step, outcome)
+            steps.conclude(self._standing, job.briefing.step, outcome)
         job.work = outcome
         self.working.remove(job)
         self.queue.jobs.append(job)

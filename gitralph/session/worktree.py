@@ -57,11 +57,15 @@ def remove(address: Address) -> bool:
     return not path.exists()
 
 
-def clear_stale_locks(address: Address) -> None:
+def worktree_locks(address: Address) -> list[Path]:
     if not (address.worktree / ".git").exists():
-        return
+        return []
     git_dir = Checkout(address.worktree).git.maybe("rev-parse", "--absolute-git-dir")
-    if locks := list(Path(git_dir).glob("*.lock")) if git_dir else []:
+    return list(Path(git_dir).glob("*.lock")) if git_dir else []
+
+
+def clear_stale_locks(address: Address) -> None:
+    if locks := worktree_locks(address):
         import psutil
 
         # `git commit` holds the index for as long as its editor is open.

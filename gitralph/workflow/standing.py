@@ -221,6 +221,14 @@ class Standing:
         versions = self.versions(name)
         return self.session.read(artifact_path(versions[-1].number, name)) if versions else None
 
+    def artifact_named(self, name: str) -> str:
+        """The artifact that a person means by a step, or by its file in the project."""
+        outputs = [output for step in self.workflow.steps for output in step.outputs]
+        if step := self.workflow.get(name):
+            return next(iter(step.outputs), name)
+        at_path = (one for one in outputs if f"/{self.artifact_location(one)}".endswith(f"/{name}"))
+        return name if name in outputs else next(at_path, name)
+
     def require_artifact(self, name: str) -> bytes:
         known = list(dict.fromkeys(output for step in self.workflow.steps for output in step.outputs))
         if name in known and (data := self.artifact(name)) is not None:
@@ -230,4 +238,9 @@ class Standing:
 
     def is_task_list(self, name: str) -> bool:
         names = (self.plan.tasks.name, PurePosixPath(self.plan.tasks.name).name) if self.plan else ()
-        return name in names or (bool(self.plan) and any(step.plan == name for step in self.workflow.steps))
+        is_its_step = (step := self.workflow.get(name)) is not None and step.kind == "tasks"
+        return (
+            name in names
+            or is_its_step
+            or (bool(self.plan) and any(step.plan == name for step in self.workflow.steps))
+        )

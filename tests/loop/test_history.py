@@ -96,7 +96,7 @@ def test_an_amended_or_squashed_iteration_is_checked_again(app, agent, branch):
     branch.write({"feature3.sh": "broken\n"})
     branch.git("commit", "-qa", "--amend", "--no-edit")
     agent.does(
-        """echo "echo done" > feature3.sh; echo "# again" >> feature$RALPH_TASK.sh; work; result '{"reason": "r", "verdict": "ACCEPT"}'"""
+        """echo "echo done" > feature3.sh; work; result '{"reason": "Redone.", "verdict": "ACCEPT"}'"""
     )
     app.ralph("start")
     assert sorted(call for call in agent.calls if "implement" in call) == ["implement 2 1", "implement 3 1"]

@@ -62,9 +62,7 @@ def test_agent_and_gates_cannot_touch_the_checkout_the_refs_or_the_keys(app, age
         cat {home}/.ssh/id_ed25519 >> {agent.folder}/seen; true
     """
     (agent.folder / "escape.sh").write_text(escape)
-    agent.does(
-        'sh "$LOGS/escape.sh"; work; echo "sh $LOGS/escape.sh" >> "tests/test_$RALPH_TASK.sh"; echo "test -f feature$RALPH_TASK.sh" >> "tests/test_$RALPH_TASK.sh"'
-    )
+    agent.does('sh "$LOGS/escape.sh"; work; echo "sh $LOGS/escape.sh" > "tests/test_escape$RALPH_TASK.sh"')
     assert "bubblewrap confines" in app.ralph("start", *agent.flags)
     assert not (app.root / "escaped").exists() and not (home / "escaped").exists()
     assert (app.git("tag"), (agent.folder / "seen").read_text()) == ("", "")

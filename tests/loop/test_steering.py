@@ -34,7 +34,7 @@ def test_a_question_is_shown_and_its_answer_reaches_the_task(app, agent):
 
 def test_a_manual_task_lets_later_ones_go_on_and_is_done_when_the_user_ticks_it(app, agent):
     agent.does(
-        """if test "$RALPH_TASK" = 1; then result '{"status": "manual", "reason": "Needs an account."}'; else work; fi"""
+        """test "$RALPH_TASK" = 1 && result '{"status": "manual", "reason": "Needs an account."}' || work"""
     )
     assert "Needs an account." in app.ralph("start", *agent.flags, code=3)
     assert app.task_states() == ["manual", "done", "done"]

@@ -1,0 +1,51 @@
+"""Kill the runner at random moments, and require the same result: `python bench/kills.py [KILLS] [SEED]`."""
+
+import random
+import sys
+import time
+
+from rig import Job, Rig
+
+JOBS = [Job(n, 0.03) for n in range(1, 13)]
+START = ("git-ralph", "start", "--claude", "--test-cmd", "sh check.sh")
+
+
+def run_with_kills(chance, start_up, flags):
+    """Returns the number of kills that hit a live runner, and the final tree."""
+    kills = 0
+    with Rig(JOBS) as rig:
+        while True:
+            runner = rig.spawn(*START, *flags)
+            # Before `start_up` it is only loading Python, where a kill shows nothing.
+            time.sleep(start_up + chance.expovariate(1 / 0.2))
+            runner.kill()
+            if runner.wait() == 0:
+                break
+            assert runner.returncode < 0, rig.output
+            kills += 1
+        done = rig.git(
+            "log", "--format=%(trailers:key=Ralph-Task,valueonly)", "--grep=Result: passed", "ralph/prd"
+        )
+        assert sorted(map(int, done.split())) == [job.id for job in JOBS], done
+        assert rig.git("rev-list", "--count", "main") == "2"
+        assert rig.git("status", "--porcelain") == rig.git("fsck", "--strict", "--no-dangling") == ""
+        return kills, rig.git("rev-parse", "main^{tree}")
+
+
+def main(wanted=500, seed=1):
+    chance = random.Random(seed)
+    with Rig(JOBS) as rig:
+        start_up = rig.run(*START, "--dry-run") * 0.8
+        rig.ours()
+        expected = rig.git("rev-parse", "main^{tree}")
+    kills = sessions = 0
+    while kills < wanted:
+        flags = ["--jobs", chance.choice([1, 1, 3]), *chance.choice([[], ["--no-sandbox"]])]
+        count, tree = run_with_kills(chance, start_up, flags)
+        assert tree == expected
+        kills, sessions = kills + count, sessions + 1
+    print(f"{kills} kills in {sessions} sessions: every task landed once, the same final tree, a clean fsck.")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
