@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +23,7 @@ from gitralph.runner.opening import Opening, StartRequest, prepare
 from gitralph.session.address import Address, current_name
 from gitralph.session.lock import require_not_running
 from gitralph.session.worktree import users_repo
+from gitralph.specs import aides, launching
 from gitralph.views import journal, status
 from gitralph.views.plain import Plain
 from gitralph.views.screen import Screen
@@ -30,31 +31,66 @@ from gitralph.views.screen import Screen
 _DETACH_WAIT_SECONDS = 10
 
 
-def run(request: StartRequest, mode: Mode, *, command: list[str] | None = None) -> int:
-    """Returns the exit code. `command` is what a detached process should run, if not our own arguments."""
+def run(
+    request: StartRequest,
+    mode: Mode,
+    *,
+    command: list[str] | None = None,
+    instead: Callable[[Opening, Emit], Ending] | None = None,
+) -> int:
+    """Returns the exit code. `command` is what a detached process should run, if not our own arguments.
+
+    `instead` is what to do in the session, if not to run its workflow.
+    """
     start_folder = here()
     repo = users_repo(start_folder)
     if repo is not start_folder and not (request.name or request.goal or request.prd):
         request = replace(request, name=current_name(start_folder))
-    opening = prepare(repo, request)
+    routed = launching.route(repo, request)
+    if isinstance(routed, Ending):
+        return _conclude(None, routed, mode, shown=False)
+    opening = prepare(repo, routed)
     if mode.dry_run:
         Plain()(runner.dry_run(opening))
         click.echo("Dry run: nothing was made, and no agent was called.")
         return ExitCode.FINISHED
     if mode.detach:
         ending = _detach(opening, command or [word for word in sys.argv[1:] if word != "--detach"])
+    elif instead:
+        with showing(opening.address, mode) as emit:
+            emit(ending := instead(opening, emit))
     else:
+        return _see_through(repo, opening, mode)
+    return _conclude(opening.address, ending, mode, shown=not mode.detach)
+
+
+def _see_through(repo: Repo, opening: Opening, mode: Mode) -> int:
+    """Run the session, and those that follow from it: an audit, and the next specs of its epic."""
+    while True:
+        last = opening.address
         ending = attend(repo, opening, mode)
         if audit := follow_up(opening, ending):
-            ending = attend(repo, opening := prepare(repo, audit), mode)
+            ending = attend(repo, auditing := prepare(repo, audit), mode)
+            last = auditing.address
+        sequel = launching.sequel(opening.address, ending)
+        if not isinstance(sequel, StartRequest):
+            return _conclude(last, sequel or ending, mode, shown=sequel is None)
+        opening = prepare(repo, sequel)
+
+
+def _conclude(address: Address | None, ending: Ending, mode: Mode, *, shown: bool) -> int:
     if mode.as_json:
-        summary = dict(status.load(opening.address)) if opening.address.exists() else {}
+        summary = dict(status.load(address)) if address and address.exists() else {}
         print_json(
             {**summary, "exit_code": ending.code, "outcome": "\n".join([ending.headline, *ending.details])}
         )
-    elif mode.detach:
+    elif not shown:
         Plain()(ending)
     return ending.code
+
+
+def at_terminal(mode: Mode) -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty() and not mode.as_json
 
 
 def attend(repo: Repo, opening: Opening, mode: Mode) -> Ending:
@@ -62,12 +98,11 @@ def attend(repo: Repo, opening: Opening, mode: Mode) -> Ending:
     address = opening.address
     while True:
         with showing(address, mode) as emit:
-            ending = runner.start(opening, emit)
+            ending = runner.start(opening, emit, aides.for_one_run())
             emit(ending)
         if address.exists():
             status.load(address)  # so that the next `status` answers at once
-        at_terminal = sys.stdin.isatty() and sys.stdout.isatty() and not mode.as_json
-        if not (ending.wants and at_terminal and not opening.settings.quick and ask(address, ending)):
+        if not (ending.wants and at_terminal(mode) and not opening.settings.quick and ask(address, ending)):
             return ending
         opening = prepare(repo, StartRequest(name=address.name, stop_after=opening.state.options.stop_after))
 

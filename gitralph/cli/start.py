@@ -31,6 +31,10 @@ def _pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
 @click.option(
     "--workflow", metavar="NAME", help="prd, springfield, speckit, spec, audit, or one of your own."
 )
+@click.option("--epic", metavar="NAME", help="Build this epic's specs in order; with --name, only that spec.")
+@click.option(
+    "--tasks-size", type=click.Choice(["fine", "coarse"]), help="The grain of a spec's tasks.  [fine]"
+)
 @click.option("--unit", type=click.Choice(["box", "heading"]), help="What one task is in a Markdown file.")
 @click.option("--from", "first", metavar="STEP", help="Begin at this step.")
 @click.option("--stop-after", metavar="STEP", help="End after this step.")
@@ -67,6 +71,7 @@ def command(
     from gitralph.cli.running import run
     from gitralph.runner.opening import StartRequest
 
+    variables |= {key: value for key in ("epic", "tasks_size") if (value := options.pop(key))}
     flags, mode = split(options)
     if goal and len(goal) < 255 and Path(goal).is_file():
         raise click.UsageError(f"{goal} is a file, not a goal. Did you mean --prd {goal}?")

@@ -40,6 +40,7 @@ def describe(
             step.name for step in workflow.steps[first : last + 1] if step.name not in state.options.skip
         ]
         facts.append(("workflow", f"{state.workflow}: {', '.join(steps)}"))
+    facts += [(key, value) for key, value in state.options.variables.items() if 0 < len(value) < 80]
     if task_list:
         facts.append(
             ("tasks", f"{count(len(task_list.tasks), 'task')} in {task_list.name}, {still_open} open")

@@ -101,6 +101,7 @@ class Ending:
     diff: str = ""
     wants: Literal["approval", "answer"] | None = None  # what a person at the terminal could give now
     steps: list[StepOutcome] = field(default_factory=list)
+    stop_asked: bool = False  # no other session may follow this run
     kind: Literal["ending"] = "ending"
 
 

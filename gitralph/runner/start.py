@@ -80,6 +80,7 @@ def start(opening: Opening, emit: Emit, aides: Mapping[str, Aide] = {}) -> Endin
             lifecycle.erase(address)
             return _all_done(opening)
         ending = Loop(context, ledger, control, failure).run()
+        ending = replace(ending, stop_asked=control.stopping or control.cancel.is_set())
         ledger.write_notes()
         steps = endings.step_outcomes(standing) if len(opening.workflow.steps) > 1 else []
         leftovers = endings.left_for_a_person(standing) if ending.wants != "approval" else []

@@ -69,7 +69,9 @@ class Workers:
         if tree != standing.tree:
             start = self._repo.write_commit(tree, [start], "Work that is still being checked\n")
         briefing = brief(standing, step, task)
-        seed, conflicts = self._earlier_work(subject_of(step.name, task.id if task else None), tree)
+        seed, conflicts = tree, list[str]()
+        if step.kind != "refine":  # its "nothing found" must be about files that are on the branch
+            seed, conflicts = self._earlier_work(subject_of(step.name, task.id if task else None), tree)
         briefing = replace(
             briefing, resumed=seed != tree, conflicts=conflicts, feedback=briefing.feedback or feedback
         )
