@@ -1,0 +1,1 @@
+"""GitHub, through the `gh` program. Knows nothing of sessions."""

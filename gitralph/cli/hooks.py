@@ -1,0 +1,60 @@
+import click
+
+from gitralph.cli.shared import examples, here, json_option, print_json
+from gitralph.git.hooks import OURS, Hooks
+from gitralph.session.address import NOTES_REF
+from gitralph.session.worktree import users_repo
+
+
+def hooks_here() -> Hooks:
+    return Hooks(users_repo(here()), NOTES_REF)
+
+
+@click.group(epilog=examples("hooks install", "hooks status", "hooks uninstall"))
+def command() -> None:
+    """Install or remove the git hooks. The loop also works without them.
+
+    They offer a task's trailer when you commit on a session's branch, wake the runner if `drive` is set,
+    push a session's state with its branch, and close a session when you pull its squash.
+    """
+
+
+@command.command()
+def install() -> None:
+    """Add the hooks beside any that you have, and have `git log` show the notes."""
+    hooks_here().install()
+    click.echo("Installed the hooks; your own still run, first. `git ralph hooks uninstall` undoes this.")
+
+
+@command.command()
+def uninstall() -> None:
+    """Put hooks and settings back as they were."""
+    click.echo("Removed the hooks." if hooks_here().uninstall() else "The hooks are not installed.")
+
+
+@command.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show which of the hooks git would run."""
+    hooks = hooks_here()
+    active, stale = hooks.active(), hooks.is_stale()
+    if as_json:
+        print_json({"installed": all(active.values()), "stale": stale, "hooks": active})
+        return
+    for name, runs in active.items():
+        first = hooks.called_first(name) if runs else None
+        click.echo(f"{name:<20}{'installed' if runs else 'not installed'}" + f", after {first}" * bool(first))
+    if stale or not all(active.values()):
+        click.echo(
+            "core.hooksPath has changed since the install. " * stale + "Run `git ralph hooks install`."
+        )
+
+
+@command.command(hidden=True)
+@click.argument("hook", type=click.Choice([*OURS, "drive"]))
+@click.argument("arguments", nargs=-1)
+def run(hook: str, arguments: tuple[str, ...]) -> int:
+    """What the hook scripts call."""
+    from gitralph.cli import hooked
+
+    return hooked.HANDLERS[hook](*arguments) or 0

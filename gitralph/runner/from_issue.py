@@ -1,0 +1,64 @@
+"""`start --issue N`: an issue's checklist is the task list; without one, its text is the goal."""
+
+import re
+from dataclasses import replace
+
+from gitralph import config, tasks
+from gitralph.errors import ExitCode, RalphError
+from gitralph.forge import pulls
+from gitralph.forge.gh import Api, ForgeError
+from gitralph.git import Repo
+from gitralph.git.remote import Remote
+from gitralph.runner import consent
+from gitralph.runner.description import FROM_ISSUE
+from gitralph.runner.opening import StartRequest
+from gitralph.session.address import Address, check_name
+from gitralph.session.store import Session
+from gitralph.text import head, one_line, printable
+
+_OPEN_BOX = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+\[ \]\s+\S", re.MULTILINE)
+_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+
+
+def resolve(repo: Repo, request: StartRequest, number: int, *, trust: bool) -> StartRequest:
+    """The issue is read once, when the session opens: later edits, which nobody here saw, change nothing."""
+    address = Address(repo, check_name(repo, request.name or f"issue-{number}"))
+    origin = FROM_ISSUE.format(number)
+    if address.exists() and (state := Session(address).state).goal.endswith(origin):
+        if state.status == "open":
+            return replace(request, name=address.name)
+        if state.status != "cancelled":
+            hint = f"Its session {address.name} is closed. Give another --name to do it again."
+            raise RalphError(f"Issue {number} was already {state.status}.", hint)
+    api = Api.of(Remote.named(repo, config.Settings(**config.file_values(repo.root)).remote))
+    issue = _read(api, number)
+    # What the page does not show, the user has not read.
+    title, body = one_line(issue.title), printable(_HIDDEN.sub("", issue.body or "")).strip()
+    if not _OPEN_BOX.search(body):
+        goal = "\n\n".join(filter(None, (title, head(body, 20_000), origin)))
+        return replace(request, name=address.name, goal=goal)
+    file, data = (
+        address.folder.with_name(f"{address.name}.issue") / f"issue-{number}.md",
+        f"# {title}\n\n{body}\n".encode(),
+    )
+    commands = consent.commands_of(tasks.read(data, file.name, unit=request.flags.get("unit")))
+    if commands and not trust and not pulls.can_write(api, issue.user):
+        lead = f"Issue {number} is by someone without write access, and would run these here:"
+        raise RalphError(
+            "\n  ".join([lead, *commands]), "If you trust them, add --trust.", ExitCode.NEEDS_PERSON
+        )
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(data)
+    return replace(request, name=address.name, goal=f"{title}\n\n{origin}", prd=file)
+
+
+def _read(api: Api, number: int) -> pulls.Issue:
+    try:
+        issue = pulls.issue(api, number)
+    except ForgeError as error:
+        if error.status not in (404, 410):
+            raise
+        raise RalphError(f"{api.owner}/{api.name} has no issue {number}.", "See `gh issue list`.") from None
+    if issue.pull_request:
+        raise RalphError(f"{number} is a pull request, not an issue.", "See `gh issue list`.")
+    return issue
