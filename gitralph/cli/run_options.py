@@ -18,6 +18,7 @@ class Mode:
     detach: bool = False
     dry_run: bool = False
     as_json: bool = False
+    trust: bool = False
 
 
 def _switch(name: str, help: str) -> Callable[[F], F]:
@@ -70,6 +71,9 @@ run_options = _all(
     _switch("--skip-commit", "Short for --finish apply."),
     click.option("--sandbox/--no-sandbox", default=None, help="Confine the agent and the gates.  [on]"),
     _switch("--quick", "Ask nothing: no interview and no approval points."),
+    click.option(
+        "--trust", is_flag=True, help="Consent to the commands that a fetched session would run here."
+    ),
     click.option("--dry-run", is_flag=True, help="Show steps, gates and limits, and call no agent."),
     mode_options,
 )

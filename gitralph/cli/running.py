@@ -4,13 +4,14 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from gitralph import process
+from gitralph.cli import consenting
 from gitralph.cli.asking import ask
 from gitralph.cli.audit import follow_up
 from gitralph.cli.run_options import Mode
@@ -20,8 +21,10 @@ from gitralph.git import Repo
 from gitralph.runner import start as runner
 from gitralph.runner.events import Began, Emit, Ending, Event, Suggestion
 from gitralph.runner.opening import Opening, StartRequest, prepare
+from gitralph.runner.reactions import Reactions
 from gitralph.session.address import Address, current_name
 from gitralph.session.lock import require_not_running
+from gitralph.session.store import Session
 from gitralph.session.worktree import users_repo
 from gitralph.specs import aides, launching
 from gitralph.views import journal, status
@@ -50,6 +53,8 @@ def run(
     if isinstance(routed, Ending):
         return _conclude(None, routed, mode, shown=False)
     opening = prepare(repo, routed)
+    if not opening.is_new:
+        consenting.ask(Session(opening.address), opening.state, trust=mode.trust)
     if mode.dry_run:
         Plain()(runner.dry_run(opening))
         click.echo("Dry run: nothing was made, and no agent was called.")
@@ -112,17 +117,22 @@ def showing(address: Address, mode: Mode) -> Iterator[Emit]:
     """Send events to the terminal and to the journal."""
     require_not_running(address)
     record = journal.Journal(address)
-    with nullcontext() if mode.as_json else Screen().view(verbose=mode.verbose) as view:
+    with (
+        nullcontext() if mode.as_json else Screen().view(verbose=mode.verbose) as view,
+        closing(Reactions(address, view or Plain(write=lambda text: click.echo(text, err=True)))) as react,
+    ):
 
         def emit(event: Event) -> None:
             record(event)
             if view:
                 view(event)
+            react(event)
 
         try:
             yield emit
         except RalphError as error:
-            record(Ending(error.code, error.message, [error.hint]))
+            record(ending := Ending(error.code, error.message, [error.hint]))
+            react(ending)
             raise
 
 

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from gitralph.cli.run_options import run_options, split
-from gitralph.cli.shared import complete_sessions, examples
+from gitralph.cli.shared import complete_sessions, examples, here
 
 
 def _pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -35,6 +35,9 @@ def _pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
 @click.option(
     "--tasks-size", type=click.Choice(["fine", "coarse"]), help="The grain of a spec's tasks.  [fine]"
 )
+@click.option(
+    "--issue", type=click.IntRange(min=1), metavar="N", help="Take goal or tasks from a GitHub issue."
+)
 @click.option("--unit", type=click.Choice(["box", "heading"]), help="What one task is in a Markdown file.")
 @click.option("--from", "first", metavar="STEP", help="Begin at this step.")
 @click.option("--stop-after", metavar="STEP", help="End after this step.")
@@ -54,6 +57,7 @@ def command(
     prd: Path | None,
     name: str | None,
     workflow: str | None,
+    issue: int | None,
     first: str | None,
     stop_after: str | None,
     skip: tuple[str, ...],
@@ -76,7 +80,14 @@ def command(
     if goal and len(goal) < 255 and Path(goal).is_file():
         raise click.UsageError(f"{goal} is a file, not a goal. Did you mean --prd {goal}?")
     supplied = {step: Path(file) for step, file in use.items()}
-    return run(
-        StartRequest(goal.strip(), prd, name, workflow, flags, first, stop_after, skip, supplied, variables),
-        mode,
+    request = StartRequest(
+        goal.strip(), prd, name, workflow, flags, first, stop_after, skip, supplied, variables
     )
+    if issue:
+        from gitralph.runner.from_issue import resolve
+        from gitralph.session.worktree import users_repo
+
+        if goal or prd:
+            raise click.UsageError("--issue stands in for a goal or --prd; give only one.")
+        request = resolve(users_repo(here()), request, issue, trust=mode.trust)
+    return run(request, mode)

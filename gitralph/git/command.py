@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -13,6 +14,12 @@ LOCATION_VARIABLES = frozenset(
 )
 # By default git does not fsync what a commit consists of.
 _DURABLE = ("-c", "core.fsync=committed")
+_prompting: set[int] = set()  # threads
+
+
+def may_be_prompting() -> bool:
+    """Whether a git command that may ask at the terminal is running."""
+    return bool(_prompting)
 
 
 class GitError(RalphError):
@@ -34,15 +41,20 @@ class Git:
     def attempt(
         self, *args: str, stdin: bytes = b"", may_prompt: bool = False
     ) -> subprocess.CompletedProcess[bytes]:
-        # In a session of its own, a write is not cut short by the terminal's Ctrl-C.
-        return subprocess.run(
-            (*self._argv, *args),
-            cwd=self.cwd,
-            env=self._env,
-            input=stdin,
-            capture_output=True,
-            start_new_session=not may_prompt,
-        )
+        if may_prompt:
+            _prompting.add(threading.get_ident())
+        try:
+            # In a session of its own, a write is not cut short by the terminal's Ctrl-C.
+            return subprocess.run(
+                (*self._argv, *args),
+                cwd=self.cwd,
+                env=self._env,
+                input=stdin,
+                capture_output=True,
+                start_new_session=not may_prompt,
+            )
+        finally:
+            _prompting.discard(threading.get_ident())
 
     def raw(self, *args: str, stdin: bytes = b"", may_prompt: bool = False) -> bytes:
         done = self.attempt(*args, stdin=stdin, may_prompt=may_prompt)

@@ -26,6 +26,7 @@ _DUMMY = re.compile(
 class Secrets:
     def __init__(self, names: Mapping[str, str]) -> None:
         """`names` gives the variable that each secret value comes from."""
+        self._values = {name: value for value, name in reversed(list(names.items()))}
         # Longest first, so that a secret that holds another is replaced whole.
         self._names = sorted(names.items(), key=lambda item: -len(item[0]))
 
@@ -50,6 +51,12 @@ class Secrets:
         for value, name in self._names:
             data = data.replace(os.fsencode(value), os.fsencode(f"[redacted {name}]"))
         return data
+
+    def restore(self, text: str) -> str:
+        """Undo `redact`. Only for the user's own commands: anyone can write a placeholder."""
+        for name, value in self._values.items():
+            text = text.replace(f"[redacted {name}]", value)
+        return text
 
     def names_in(self, data: bytes) -> list[str]:
         return sorted({name for value, name in self._names if os.fsencode(value) in data})

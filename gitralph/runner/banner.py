@@ -66,4 +66,4 @@ def describe(
     facts.append(("limits", ", ".join(filter(None, limits))))
     if warning := context.agents.billing_warning():
         facts.append(("billing", warning))
-    return facts
+    return [(name, context.secrets.redact(value)) for name, value in facts]

@@ -1,24 +1,21 @@
 """The finish: build the squash, gate it in a fresh checkout, and only then touch the user's branch."""
 
 import shlex
-import shutil
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from gitralph.config import Finish
 from gitralph.errors import ExitCode, RalphError
 from gitralph.gates import SetupFailed
 from gitralph.git import GitError, Update
 from gitralph.git.checkout import Checkout
-from gitralph.runner import endings, squash
+from gitralph.runner import endings, landing, pull_request, squash
 from gitralph.runner.context import Context
 from gitralph.runner.events import Activity, Ending, Notice, Suggestion
 from gitralph.runner.ledger import Ledger
 from gitralph.runner.squash import Squash
-from gitralph.session import lifecycle, worktree
+from gitralph.session import worktree
 from gitralph.session.messages import gate_line
 from gitralph.session.store import Draft
-from gitralph.text import count
 from gitralph.workflow.standing import Standing
 
 _MERGE_AGAIN = Suggestion("git ralph merge", "then merge")
@@ -54,11 +51,13 @@ def finish(
     standing = ledger.standing
     if how == "keep":
         return _keep(context, standing)
+    if how == "pr":
+        return _propose(context, ledger)
     target = _target(standing)
     if landed := _already_landed(standing, target):
         parent = next(iter(context.repo.objects.commit(landed).parents), None)
-        _write(squash.build(standing, parent).users_copies(context.repo.root, target.checkout))
-        return _close(context, ledger, target, landed)
+        squash.write_copies(squash.build(standing, parent).users_copies(context.repo.root, target.checkout))
+        return _close(ledger, target, landed)
     built = squash.build(standing, target.tip)
     if built.conflicts:
         return _conflict(standing, target, built.conflicts)
@@ -91,7 +90,7 @@ def final_gates(context: Context, standing: Standing, tree: str, base_tree: str)
     except SetupFailed as error:
         return Red(standing.tree, error.message, final=True)
     for run in report.runs:
-        context.emit(Notice(f"Final gate {gate_line(run)}"))
+        context.emit(Notice(context.secrets.redact(f"Final gate {gate_line(run)}")))
     # A project with no tests may take documents from a session, but no task's work.
     excused = report.ok and not any(record.proof for record in standing.history.live)
     return Red(standing.tree, report.failure, final=True) if report.failure and not excused else None
@@ -128,7 +127,21 @@ def _keep(context: Context, standing: Standing) -> Ending | Red:
         Suggestion("git ralph merge", "squash it into its base"),
         Suggestion("git ralph pr", "open a pull request"),
     ]
-    return Ending(ExitCode.FINISHED, f"Finished on {branch}. {_tally(standing)}", [], suggestions)
+    return Ending(ExitCode.FINISHED, f"Finished on {branch}. {landing.tally(standing)}", [], suggestions)
+
+
+def _propose(context: Context, ledger: Ledger) -> Ending | Red | None:
+    """Flags stop nothing here: the pull request shows them first, to a person who decides."""
+    standing = ledger.standing
+    if merged := pull_request.close_if_merged(ledger):
+        return merged
+    seen, complete = (standing.tip, standing.progress), pull_request.is_complete(standing)
+    if complete and (red := final_gates(context, standing, standing.tree, standing.base_tree())):
+        return red
+    standing.refresh()
+    if (standing.tip, standing.progress) != seen:
+        return None
+    return pull_request.publish(ledger, complete=complete)
 
 
 def _target(standing: Standing) -> Target:
@@ -202,8 +215,8 @@ def _deliver(context: Context, ledger: Ledger, target: Target, built: Squash, ho
                 repo.refs.update(Update(str(target.ref), commit, target.tip))
         except GitError as error:
             return _overlap([error.stderr], how)
-    _write(copies)
-    return _close(context, ledger, target, commit, applied=how == "apply")
+    squash.write_copies(copies)
+    return _close(ledger, target, commit, applied=how == "apply")
 
 
 def _overlap(details: list[str], how: Finish) -> Ending:
@@ -214,19 +227,7 @@ def _overlap(details: list[str], how: Finish) -> Ending:
     return Ending(ExitCode.NEEDS_PERSON, headline, details, [again])
 
 
-def _write(copies: dict[Path, bytes]) -> None:
-    for place, data in copies.items():
-        if place.read_bytes() != data:
-            draft = place.with_name(f".{place.name}.ralph")  # a full disk must not cut the user's file short
-            draft.write_bytes(data)
-            shutil.copymode(place, draft)
-            draft.replace(place)
-
-
-def _close(
-    context: Context, ledger: Ledger, target: Target, commit: str | None, *, applied: bool = False
-) -> Ending:
-    standing = ledger.standing
+def _close(ledger: Ledger, target: Target, commit: str | None, *, applied: bool = False) -> Ending:
     if applied:
         headline, look = "Applied to your checkout, uncommitted.", Suggestion("git status", "see the changes")
     elif commit:
@@ -237,26 +238,4 @@ def _close(
             f"Finished: {target.name} needs no change.",
             Suggestion("git ralph status", "see the tasks"),
         )
-
-    def close(draft: Draft) -> None:
-        draft.state.status = "applied" if applied else "merged"
-        ledger.write_views(draft)
-
-    standing.session.write(headline, close)
-    context.pool.discard()
-    lifecycle.remove_workspaces(context.address)
-    kept = (
-        []
-        if worktree.remove(context.address)
-        else [f"Your edits in {context.address.worktree} are still there."]
-    )
-    history = Suggestion(f"git log --notes=ralph {context.address.short_branch}", "read each iteration")
-    return Ending(ExitCode.FINISHED, f"{headline} {_tally(standing)}".strip(), kept, [look, history])
-
-
-def _tally(standing: Standing) -> str:
-    proofs = [record.proof for record in standing.progress.done.values()]
-    grades = [
-        f"{proofs.count(grade)} {grade}" for grade in ("proved", "unproved", "flagged") if grade in proofs
-    ]
-    return f"{count(len(proofs), 'task')} done: {', '.join(grades)}." if grades else ""
+    return landing.close(ledger, headline, look, applied=applied)

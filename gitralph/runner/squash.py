@@ -1,6 +1,7 @@
 """The session as one change on the current base, and the user's own copies of its task file and specs."""
 
 import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from gitralph import tasks
 from gitralph.config import Unit
 from gitralph.git import EMPTY_TREE, Entry, merge_text
 from gitralph.git.checkout import Checkout
+from gitralph.session.delivery import without_ticks
 from gitralph.session.messages import conventional, defuse
 from gitralph.text import count, one_line
 from gitralph.workflow import plans
@@ -55,15 +57,25 @@ class Squash:
         return copies
 
 
+def write_copies(copies: dict[Path, bytes]) -> None:
+    for place, data in copies.items():
+        if place.read_bytes() != data:
+            draft = place.with_name(f".{place.name}.ralph")  # a full disk must not cut the user's file short
+            draft.write_bytes(data)
+            shutil.copymode(place, draft)
+            draft.replace(place)
+
+
 def build(standing: Standing, base_tip: str | None, *, commit_untracked: bool = False) -> Squash:
     repo, objects = standing.repo, standing.repo.objects
     base = objects.tree_of(base_tip) if base_tip else EMPTY_TREE
     fork = objects.tree_of(standing.fork_point(base_tip))
+    tree = without_ticks(standing.session, standing.tip)
     own, delivered = [], {}
-    for path, taken, is_task_list in _own_paths(standing, fork):
+    for path, taken, is_task_list in _own_paths(standing, fork, tree):
         outside = Path(path).is_absolute()
         at_fork, on_base, on_branch = (
-            None if outside else repo.read_file(t, path) for t in (fork, base, standing.tree)
+            None if outside else repo.read_file(t, path) for t in (fork, base, tree)
         )
         taken = taken or at_fork or b""
         ours = _ticked(standing, taken, at_fork, on_branch) if is_task_list else on_branch or b""
@@ -73,7 +85,7 @@ def build(standing: Standing, base_tip: str | None, *, commit_untracked: bool = 
         )
         if committed:
             delivered[path] = ours if on_base is None or on_base == at_fork else file.merged_with(on_base)
-    theirs = objects.edit(standing.tree, {path: objects.entry(fork, path) for path in delivered})
+    theirs = objects.edit(tree, {path: objects.entry(fork, path) for path in delivered})
     merged = repo.merge_trees(fork, base, theirs)
     entries = {
         path: Entry(repo.store_file(path, data).oid, (objects.entry(base, path) or Entry("")).mode)
@@ -82,13 +94,13 @@ def build(standing: Standing, base_tip: str | None, *, commit_untracked: bool = 
     return Squash(base, objects.edit(merged.tree, entries), merged.conflicts, own, delivered)
 
 
-def _own_paths(standing: Standing, fork: str) -> list[tuple[str, bytes | None, bool]]:
+def _own_paths(standing: Standing, fork: str, tree: str) -> list[tuple[str, bytes | None, bool]]:
     """Each path, its content when it was taken in, and whether it is the task list."""
     session, plan, objects = standing.session, standing.plan, standing.repo.objects
     found = {
         path: (path, objects.blob(entry.oid), False)
         for path, entry in standing.carried().items()
-        if objects.entry(standing.tree, path) not in (None, objects.entry(fork, path))
+        if objects.entry(tree, path) not in (None, objects.entry(fork, path))
     }
     path = plan and (plan.path or (session.state.task_file if plan.origin == plans.USERS_FILE else None))
     if not path:

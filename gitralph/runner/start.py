@@ -9,8 +9,9 @@ from dataclasses import replace
 from gitralph.config import Finish
 from gitralph.errors import ExitCode, Interrupted, RalphError
 from gitralph.git import EMPTY_TREE, Update
+from gitralph.git.remote import Remote
 from gitralph.process import reap
-from gitralph.runner import banner, endings, steering
+from gitralph.runner import banner, consent, endings, pull_request, steering
 from gitralph.runner.adoption import adopt
 from gitralph.runner.context import Aide, Context, owner
 from gitralph.runner.control import Control
@@ -51,6 +52,10 @@ def exclusive(address: Address, control: Control) -> Iterator[None]:
 
 def make_context(opening: Opening, emit: Emit, control: Control) -> Context:
     """Refuses all that can be refused before anything is written or run."""
+    if not opening.is_new:
+        consent.require(Session(opening.address), opening.state)
+    if opening.settings.finish == "pr" or opening.settings.push_after_commit:
+        Remote.named(opening.address.repo, opening.settings.remote)
     declared = opening.task_list.commands if opening.task_list else ()
     context = Context(opening.address, opening.settings, opening.workflow, declared, emit, control.cancel)
     _ = context.agents
@@ -79,7 +84,7 @@ def start(opening: Opening, emit: Emit, aides: Mapping[str, Aide] = {}) -> Endin
         if opening.is_new and opening.workflow.needs_tasks and not standing.progress.open and not failure:
             lifecycle.erase(address)
             return _all_done(opening)
-        ending = Loop(context, ledger, control, failure).run()
+        ending = pull_request.with_draft(ledger, Loop(context, ledger, control, failure).run())
         ending = replace(ending, stop_asked=control.stopping or control.cancel.is_set())
         ledger.write_notes()
         steps = endings.step_outcomes(standing) if len(opening.workflow.steps) > 1 else []
@@ -130,6 +135,7 @@ def _create(session: Session, opening: Opening) -> None:
     if not state.start:  # a branch needs a commit to start from, and the user's stays unborn
         state.start = session.repo.write_commit(EMPTY_TREE, [], "chore: start from nothing\n", public=True)
     what = one_line(state.goal or state.task_file or state.workflow, 80)
+    consent.started_here(session.address, state)
     session.create(Draft(state, f"Open session {state.name}: {what}"))
 
 
@@ -153,6 +159,7 @@ def _resume(context: Context, session: Session, opening: Opening) -> Ledger:
         take_in(standing, draft)
 
     session.write("Pin the settings, gates and tasks", pin)
+    consent.note_files(session)
     ledger.refresh_views("Start the run" if opening.is_new else "Resume the run")
     if opening.first:
         steering.enter(ledger, opening.first)
@@ -246,6 +253,7 @@ def merge(address: Address, emit: Emit, how: Finish, *, into: str | None, partia
     control, session = Control(), Session(address)
     with exclusive(address, control):
         lifecycle.require_open(session)
+        consent.require(session)
         if into:
             lifecycle.set_base(session, into)
         standing = Standing(session)

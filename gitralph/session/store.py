@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
@@ -86,11 +86,21 @@ class Session:
                     f"and this git ralph reads up to {SCHEMA_VERSION}.",
                     "Upgrade git ralph. The session was not changed.",
                 )
+            for key in ("settings", "file_settings", "gates"):
+                stored[key] = self._with_secrets(stored[key])
             return State.model_validate(stored)
         except (ValueError, KeyError, TypeError, ValidationError):
             ref = self.address.state_ref
             hint = f"Find the last good commit with `git log {ref}`, then `git update-ref {ref} COMMIT`."
             raise RalphError(f"{ref}:{STATE_FILE} is damaged.", hint) from None
+
+    def _with_secrets(self, value: Any) -> Any:
+        """A pinned command may hold a secret, which is stored only as the name of its variable."""
+        if isinstance(value, dict):
+            return {key: self._with_secrets(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._with_secrets(item) for item in value]
+        return self.secrets.restore(value) if isinstance(value, str) else value
 
     def tip(self) -> str:
         tip = self.repo.refs.get(self.address.branch)

@@ -54,6 +54,14 @@ def test_secrets_reach_no_git_object(app, agent):
     assert secret.encode() not in everything
 
 
+def test_a_pinned_command_with_a_secret_is_stored_without_it_and_still_resumes(app, agent):
+    env = {"MY_API_KEY": "sk-9fQ2xLw81ZkPq7Vb3Tn6"}
+    gate = f'test {env["MY_API_KEY"]} = "$MY_API_KEY" && sh check.sh'
+    output = app.ralph("start", *agent.flags, "--test-cmd", gate, "--max-iterations", 2, env=env, code=1)
+    output += app.ralph("start", env=env)
+    assert env["MY_API_KEY"] not in output + app.git("log", "-p", "ralph/prd/state", "refs/notes/ralph")
+
+
 @pytest.mark.skipif(not bubblewrap_works(), reason="bubblewrap is not usable here")
 def test_agent_and_gates_cannot_touch_the_checkout_the_refs_or_the_keys(app, agent, home):
     Project(home).write({".ssh/id_ed25519": "private\n"})
