@@ -4,6 +4,7 @@ from pathlib import Path, PurePosixPath
 
 from gitralph import tasks
 from gitralph.git import Repo
+from gitralph.session.memo import files_seen
 from gitralph.session.store import Draft
 from gitralph.workflow import plans
 from gitralph.workflow.definition import FOLDER, inside
@@ -46,8 +47,10 @@ def _take_tasks(standing: Standing, draft: Draft, task_file: str) -> None:
         session.secrets.scrub(tasks.load(standing.repo.root / task_file)),
         session.read(plans.SOURCE),
     )
-    if now == before:
+    own = files_seen(session.address, session.state)
+    if now in (before, own and own.tasks):
         return
+    before = (own and own.tasks) or before
     path = None if Path(task_file).is_absolute() else task_file
     old = (
         standing.plan
@@ -72,6 +75,7 @@ def _carry(standing: Standing, draft: Draft, place: str) -> None:
     """Take in the uncommitted files at `place`, which is a folder or one file."""
     repo, objects = standing.repo, standing.repo.objects
     start, top, room = objects.tree_of(draft.state.start), repo.root / place, _CARRIED_FILES
+    fetched = files_seen(standing.session.address, draft.state)
     for file in filter(_is_document, [top, *sorted(top.rglob("*"))]):
         path, data = file.relative_to(repo.root).as_posix(), file.read_bytes()
         committed = objects.entry(start, path)
@@ -79,7 +83,8 @@ def _carry(standing: Standing, draft: Draft, place: str) -> None:
         if path == draft.state.task_file or objects.entry(standing.tree, path) != committed:
             continue
         if data == objects.read(start, path):
-            draft.files[f"carried/{path}"] = None
+            if not fetched:  # else what is carried may be another machine's edit, which we never had
+                draft.files[f"carried/{path}"] = None
         elif room:
             room -= 1
             entry = repo.store_file(path, standing.session.secrets.scrub(data))

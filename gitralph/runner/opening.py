@@ -12,6 +12,7 @@ from gitralph.errors import RalphError
 from gitralph.git import Repo
 from gitralph.runner.intake import spec_folder, stored_path
 from gitralph.session.address import Address, check_name, current_name
+from gitralph.session.memo import files_seen
 from gitralph.session.records import Options, State
 from gitralph.session.store import Session
 from gitralph.tasks import TaskList
@@ -21,8 +22,6 @@ from gitralph.workflow.definition import FOLDER, Workflow, inside
 from gitralph.workflow.outset import Outset, is_label
 from gitralph.workflow.standing import Standing, template_values
 from gitralph.workflow.templates import fill
-
-FOR_A_GOAL, FOR_A_FILE = "springfield", "prd"
 
 
 @dataclass(frozen=True)
@@ -104,7 +103,7 @@ def _choose(repo: Repo, request: StartRequest) -> _Choice:
         state = _stored(Address(repo, name)) if name else None
         if state and state.status == "open" and request.workflow in (None, state.workflow):
             return _Choice(Address(repo, state.name), state, is_new=False)
-    kind = request.workflow or (FOR_A_GOAL if request.goal and not request.prd else FOR_A_FILE)
+    kind = request.workflow or definition.default_for("goal" if request.goal and not request.prd else "file")
     start, base = _starting_point(repo, request.base)
     outset = Outset(repo, definition.load(repo.root, kind), start)
     folder = _existing_folder(outset, request)
@@ -221,7 +220,8 @@ def _require_free(address: Address) -> None:
 
 def _pin_settings(repo: Repo, state: State, flags: Values, *, resumed: bool) -> Settings:
     """Pinned settings stay, but for those that the user has changed in a file or gives as a flag."""
-    files, seen = config.file_values(repo.root), state.file_settings
+    own = files_seen(Address(repo, state.name), state)
+    files, seen = config.file_values(repo.root), own.settings if own else state.file_settings
     kept = {key: value for key, value in state.settings.items() if files.get(key) == seen.get(key)}
     changed = {key: value for key, value in files.items() if value != seen.get(key)}
     values = config.overlay(config.overlay(kept, changed), flags)
@@ -281,3 +281,6 @@ def _check_resumed(
         return {}
     part = supplies.Slice(workflow, options, workflow.step(first), bool(standing.plan), standing.artifact)
     return supplies.for_slice(part)
+
+
+FOR_A_FILE = definition.default_for("file")

@@ -19,8 +19,11 @@ class Malformed(Exception):
 
 
 def _without_nulls(data: Any) -> Any:
+    """Agents write null or false for a key that does not apply."""
     return (
-        {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
+        {key: value for key, value in data.items() if value is not None and value is not False}
+        if isinstance(data, dict)
+        else data
     )
 
 

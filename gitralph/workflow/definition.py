@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PrivateAttr
 
-from gitralph.config import ModelChoice, Strict, parse_toml, validate
+from gitralph.config import ModelChoice, Strict, read_toml, validate
 from gitralph.errors import RalphError
 from gitralph.resources import PROJECT_FOLDER, TEMPLATES
 
@@ -184,13 +184,17 @@ def _files(checkout: Path) -> dict[str, Path]:
     return {path.stem: path for folder in folders for path in sorted(folder.glob("*.toml"))}
 
 
+def default_for(given: Literal["goal", "file"]) -> str:
+    return str(read_toml(TEMPLATES / "defaults.toml")[given])
+
+
 def load(checkout: Path, name: str) -> Workflow:
     files = _files(checkout)
     if name not in files:
         hint = f"Choose one of {', '.join(files)}, or write {PROJECT_FOLDER}/workflows/NAME.toml."
         raise RalphError(f"There is no workflow named {name!r}.", hint)
     source = str(files[name])
-    workflow = validate(Workflow, parse_toml(files[name].read_bytes(), source).unwrap(), source)
+    workflow = validate(Workflow, read_toml(files[name]).unwrap(), source)
     workflow._source = source
     for step in workflow.steps:
         for key, problem in _faults(workflow, step):

@@ -79,7 +79,7 @@ class Register:
     def record(self, finding: Finding, reason: str, files: dict[str, bytes]) -> bool:
         """Add a dismissed finding to `files`. One that names no file of the project cannot be recorded."""
         source = _lines(self._source(finding.file))
-        if not source or finding.dismissed not in self._rules.dismissals:
+        if not source:
             return False
         path = self._path(finding.dismissed, finding.file)
         parts = [_text(files.get(path) or self._standing.read_path(path)).rstrip(), f"### {finding.title}"]

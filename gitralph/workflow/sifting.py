@@ -80,7 +80,7 @@ def narrow(standing: Standing, step: Step, record: Record) -> Sifted:
     sifted = Sifted(notices=[f"Ignored, as it is not in the report: {describe(extra)}" for extra in answers])
     for index, candidate in enumerate(candidates):
         answer = candidate if record.findings is None else paired.get(index)
-        if answer and not answer.dismissed:
+        if answer and not _dismisses(standing, answer):
             sifted.findings.append(candidate.model_copy(update={"group": answer.group or candidate.group}))
             continue
         dismissed = candidate.model_copy(update={"dismissed": answer.dismissed if answer else ""})
@@ -92,6 +92,12 @@ def narrow(standing: Standing, step: Step, record: Record) -> Sifted:
         )
     standing_ones = without_exceptions(standing, sifted.findings)  # the report may be older than an exception
     return Sifted(standing_ones.findings, [*sifted.notices, *standing_ones.notices], sifted.files)
+
+
+def _dismisses(standing: Standing, answer: Finding) -> bool:
+    """A kind of exception that only people record removes nothing."""
+    rules = standing.workflow.exceptions
+    return answer.dismissed in rules.dismissals if rules else bool(answer.dismissed)
 
 
 def _is_identical(one: Finding, other: Finding) -> bool:

@@ -44,7 +44,11 @@ def test_findings_are_validated_grouped_and_fixed_until_clean(flow):
             found(at(10, "Name in log"), vague),
             found(at(10, "Name in log")),
         ],
-        validate=[found(*real, dismissal, at(17, "Invented"))],
+        validate=[
+            found(
+                *real[:2], {**real[2], "dismissed": "risks", "detail": "Fine."}, dismissal, at(17, "Invented")
+            )
+        ],
         fix=[f"work; {cheat}; {shift}"],
     )
     output, project = flow.run("audit"), flow.project
@@ -75,6 +79,8 @@ def test_an_exception_follows_its_line_and_lapses_with_it(flow):
     flow.run("audit", "--stop-after", "audit")
     report = read_report(project.ralph("show", "report.md"))
     assert report == [Finding(**finding) for finding in (old_place, lapsed, other_file)]
+    flow.run("audit", "--step", "fix", "--stop-after", "fix")
+    assert flow.steps == "audit fix fix"
 
 
 @pytest.mark.parametrize(
@@ -115,6 +121,7 @@ def test_it_stops_at_the_iteration_limit(flow):
     assert flow.steps == "audit fix audit fix" and "`src/auth.sh`" in flow.prompts("audit")[0]
 
 
+@pytest.mark.slow
 def test_findings_may_name_any_path(flow):
     odd = [
         at(1, f"[{n}] Odd", file)
@@ -162,7 +169,9 @@ def test_it_finds_the_source_folder(project, files, folder):
     assert variables(project)["path"] == folder
 
 
-@pytest.mark.parametrize(("finish", "branch"), [("merge", "main"), ("keep", "ralph/prd-audit")])
+@pytest.mark.parametrize(
+    ("finish", "branch"), [("merge", "main"), pytest.param("keep", "ralph/prd-audit", marks=pytest.mark.slow)]
+)
 def test_an_audit_can_follow_any_other_workflow(flow, finish, branch):
     flow.project.commit(
         {"PRD.md": "- [ ] Add one\n", ".gitralph/config.toml": "audit_after_complete = true\n"}

@@ -47,10 +47,15 @@ def test_a_person_at_a_terminal_reads_sends_back_edits_and_approves(flow):
     assert flow.project.ralph("show", "a.md") == "# draft, take 2\n\n- [ ] Add one\nMine\n"
 
 
-def test_one_prompt_is_overridden_and_voices_are_a_setting(flow):
-    files = {"prompts/springfield/research.md": "Study {{ name }}.", "config.toml": "voices = true"}
+def test_one_prompt_is_overridden_and_a_step_has_its_own_settings(flow):
+    files = {
+        "prompts/springfield/research.md": "Study {{ name }}.",
+        "config.toml": 'voices = true\n[steps.lisa]\nmodel = "small"',
+    }
     flow.project.write({f".gitralph/{path}": text for path, text in files.items()})
+    flow.replies(research=['write "by $RALPH_MODEL"'])
     flow.run("start", "greet {{ 7 * 7 }}", "--stop-after", "research")
+    assert flow.project.ralph("show", "lisa") == "by small\n"
     prompt = flow.prompts("research")[0]
     assert all(text in prompt for text in ("Study greet-7-7.", "You are Lisa", "greet {{ 7 * 7 }}"))
 

@@ -22,7 +22,7 @@ def opened(project, **request):
 def test_a_goal_runs_the_whole_pipeline(flow):
     vague = {"findings": [{"title": "Small", "severity": "low"}, {"title": "Vague", "severity": "CRITICAL"}]}
     mixed = {"findings": [{"title": "Which licence?", "needs_person": True}, {"title": "It never waves"}]}
-    fix = "echo wave > wave.sh; echo 'test -f wave.sh' > tests/test_wave.sh"
+    fix = "test ! -e wave.sh || exit 1; echo wave > wave.sh; echo 'test -f wave.sh' > tests/test_wave.sh"
     flow.replies(
         clarify=["true", ("more Clear; echo broken > app.sh", vague)],
         review=[("echo wave > wave.sh", mixed), (fix, mixed)],
@@ -37,6 +37,7 @@ def test_a_goal_runs_the_whole_pipeline(flow):
     assert project.read("specs/001-a-greeting/spec.md").endswith("Clear")
     assert "- [x] Add one" in project.read("specs/001-a-greeting/tasks.md")
     assert project.read("app.sh") == "echo app\n" and project.read("wave.sh") == "wave\n"
+    assert "the fault is still there: It never waves" in flow.prompts("review")[1]
     assert "Which licence?" in output
     assert not project.git("status", "--porcelain")
 
