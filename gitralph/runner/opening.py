@@ -281,6 +281,3 @@ def _check_resumed(
         return {}
     part = supplies.Slice(workflow, options, workflow.step(first), bool(standing.plan), standing.artifact)
     return supplies.for_slice(part)
-
-
-FOR_A_FILE = definition.default_for("file")

@@ -10,7 +10,6 @@ from gitralph.git import EMPTY_TREE, Repo
 from gitralph.runner.context import Context
 from gitralph.runner.control import Control
 from gitralph.runner.health.check import Check, failure
-from gitralph.runner.opening import FOR_A_FILE
 from gitralph.runner.start import choose_gates
 from gitralph.session.address import Address
 from gitralph.session.lifecycle import remove_folders
@@ -34,7 +33,7 @@ def examine(repo: Repo, settings: Settings, standing: Standing | None, *, run_ga
     control = Control()
     address = Address(repo, f".doctor-{os.getpid()}")  # no session can have this name
     try:
-        workflow = standing.workflow if standing else definition.load(repo.root, FOR_A_FILE)
+        workflow = standing.workflow if standing else definition.load(repo.root, definition.default_for("file"))
         declared = task_list.commands if task_list else ()
         context = Context(address, settings, workflow, declared, lambda event: None, control.cancel)
         gates = choose_gates(context, tree, standing.session.state.gates if standing else [])
