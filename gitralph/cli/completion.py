@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _SCRIPTS = {
     "bash": ("git-ralph", "XDG_DATA_HOME", "~/.local/share", "bash-completion/completions"),
     "zsh": ("_git-ralph", "XDG_DATA_HOME", "~/.local/share", "zsh/site-functions"),
-    "fish": ("git-ralph.fish", "XDG_CONFIG_HOME", "~/.config", "fish/completions"),
+    "fish": ("git-ralph.fish", "XDG_CONFIG_HOME", "~/.config", "fish/conf.d"),
 }
 # man looks beside each folder on PATH, and ~/.local/bin is where uv and pipx put programs.
 _MAN_PAGE = "~/.local/share/man/man1/git-ralph.1"
@@ -59,7 +59,7 @@ def manual() -> Manual:
     from gitralph.cli.run_options import run_options
     from gitralph.views.manual import Manual
 
-    return Manual(ralph, COMMANDS, run_options(click.Command("shared")))
+    return Manual(ralph, COMMANDS, click.command("shared")(run_options(lambda: None)))
 
 
 def _script(shell: str) -> str:

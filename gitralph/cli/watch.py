@@ -9,7 +9,7 @@ from gitralph.views.style import suggestions
 
 @click.command(epilog=examples("watch", "watch --name login -v", "watch --stay"))
 @click.option("--stay", is_flag=True, help="When nothing runs, wait for the next run.")
-@click.option("-v", "--verbose", is_flag=True, help="Show the agent's tool calls and some of what it says.")
+@click.option("-v", "--verbose", is_flag=True, help="Show what the agent says and does, in short.")
 @name_option
 def command(stay: bool, verbose: bool, name: str | None) -> int:
     """Follow a run from another terminal.

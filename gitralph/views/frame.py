@@ -1,8 +1,11 @@
 """How the live view looks. All is built as `Text`, in which rich reads no markup."""
 
+import textwrap
+
 from rich.console import ConsoleOptions
 from rich.text import Text
 
+from gitralph.runner.events import Opened
 from gitralph.session.messages import label
 from gitralph.session.records import Record
 from gitralph.text import dollars, duration, one_line
@@ -22,7 +25,7 @@ def clock(seconds: float) -> str:
 
 
 def draw(board: Board, options: ConsoleOptions, now: float) -> Text:
-    width, room = _width(options), options.size.height - 4
+    width, room = _width(options), options.size.height - 5
     spinner = _SPINNER[int(now * 8) % len(_SPINNER)]
     rows = sorted(board.rows.values(), key=lambda row: (row.checking, row.began.number))
     roomy = 2 * len(rows) <= room
@@ -36,7 +39,7 @@ def draw(board: Board, options: ConsoleOptions, now: float) -> Text:
         lines.append(Text(f"  and {len(rows) - len(shown)} more", "dim"))
     for line in lines:
         line.truncate(width, overflow="ellipsis")
-    return _joined(lines, options)
+    return _joined([*lines, Text()], options)  # the cursor rests on a line of its own
 
 
 def finished(record: Record, options: ConsoleOptions) -> Text:
@@ -51,8 +54,27 @@ def finished(record: Record, options: ConsoleOptions) -> Text:
         (one_line(record.verdict, 20) or word, colour),
         (_figures(duration(record.seconds), record.spend.cost_usd), "dim"),
     )
-    below = [Text(f"       {note}", "dim") for note in notes(record)]
+    below = [Text(_hanging(" " * 7, note, options), "dim") for note in notes(record)]
     return _joined([_spread(what, facts, _width(options)), *below], options)
+
+
+def banner(event: Opened, options: ConsoleOptions) -> Text:
+    facts = [Text(_hanging(f"  {name:<8} ", one_line(value, 400), options)) for name, value in event.facts]
+    for fact in facts:
+        fact.stylize("dim", 0, 10)
+    return _joined([Text(f"Session {one_line(event.session)}", "bold"), *facts, Text()], options)
+
+
+def _hanging(lead: str, text: str, options: ConsoleOptions) -> str:
+    width, indent = max(40, _width(options)), " " * len(lead)
+    return textwrap.fill(
+        text,
+        width,
+        initial_indent=lead,
+        subsequent_indent=indent,
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
 
 
 def _width(options: ConsoleOptions) -> int:

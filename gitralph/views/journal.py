@@ -5,6 +5,7 @@ import json
 import os
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -16,7 +17,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from gitralph.runner.events import Activity, Event
 from gitralph.session.address import Address
 
-_TEXT_INTERVAL = 0.2  # an agent may print gigabytes
+_CHATTER_PER_SECOND = 10  # for each iteration: an agent may print gigabytes
 
 
 def journal_file(address: Address) -> Path:
@@ -30,13 +31,15 @@ class Journal:
         self._path = journal_file(address)
         self._lock = threading.Lock()
         self._begun = False
-        self._next_text = 0.0
+        self._second, self._chatter = 0, Counter[int]()
 
     def __call__(self, event: Event) -> None:
-        if isinstance(event, Activity) and event.what == "text":
-            if time.monotonic() < self._next_text:
+        if isinstance(event, Activity) and event.what in ("text", "tool"):
+            if (second := int(time.monotonic())) != self._second:
+                self._second, self._chatter = second, Counter()
+            self._chatter[event.number] += 1
+            if self._chatter[event.number] > _CHATTER_PER_SECOND:
                 return
-            self._next_text = time.monotonic() + _TEXT_INTERVAL
             event = dataclasses.replace(event, text=event.text[:500])
         line = json.dumps(vars(event), default=vars)
         with self._lock, suppress(OSError):  # a view never ends a run

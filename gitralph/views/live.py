@@ -7,13 +7,15 @@ from __future__ import annotations
 
 import threading
 import time
+from contextlib import nullcontext
 from typing import IO, TYPE_CHECKING, Self, cast
 
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from gitralph.runner.events import Activity, Began, Event, Landed
+from gitralph.git.command import may_be_prompting
+from gitralph.runner.events import Activity, Began, Event, Landed, Opened
 from gitralph.text import count
 from gitralph.views import frame
 from gitralph.views.board import Board
@@ -35,14 +37,7 @@ class LiveView:
             force_interactive=True,
             color_system="standard" if screen.colour else None,
         )
-        self._live = Live(
-            Text(),
-            console=self._console,
-            auto_refresh=False,
-            transient=True,
-            redirect_stdout=False,
-            redirect_stderr=False,
-        )
+        self._live: Live | None = None
         self._board, self._lock = Board(), threading.Lock()
         self._queued: list[Event] = []
         self._left_out = 0
@@ -69,35 +64,53 @@ class LiveView:
 
     def _draw_until_over(self) -> None:
         while not self._over.wait(_FRAME_SECONDS):
-            self._draw()
+            if not may_be_prompting():  # drawing would erase the question
+                self._draw()
         self._board.active = False
         self._draw()
 
     def _draw(self) -> None:
-        console, live = self._console, self._live
+        console, background = self._console, self._screen.in_background()
+        console.size = self._screen.size()
         with self._lock:
             events, left_out, self._queued, self._left_out = self._queued, self._left_out, [], 0
-            shown = self._board.active and self._screen.is_ours()
+            shown = self._board.active and not background
             board = frame.draw(self._board, console.options, time.time()) if shown else None
         lines = [line for event in events if (line := self._line(event)) is not None]
         if left_out:
             lines.append(Text(f"({count(left_out, 'more line')} in the transcript)", "dim"))
-        if board is None and live.is_started:
-            if self._board.active and not self._over.is_set() and not lines:
-                return  # erasing the board would take another program's prompt with it
-            live.update(Text())
-            live.stop()
-        elif board is not None:
-            live.update(board)
-            if not live.is_started:
-                live.start()
-                console.show_cursor()  # nothing could bring it back after Ctrl-Z or a kill
+        if board is None:
+            self._take_down(erase=not background)  # the shell has written below it by now
+        else:
+            self._put_up(board)
         if lines:
             console.print(Text("\n").join(lines), soft_wrap=True)  # this draws the board as well
-        elif board is not None:
-            live.refresh()
+        elif self._live:
+            self._live.refresh()
+
+    def _put_up(self, board: Text) -> None:
+        if not self._live:
+            self._live = Live(
+                console=self._console,
+                auto_refresh=False,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            self._live.start()
+            self._console.show_cursor()  # nothing could bring it back after Ctrl-Z or a kill
+        self._live.update(board)
+
+    def _take_down(self, *, erase: bool) -> None:
+        if self._live:
+            self._live.update(Text())
+            with nullcontext() if erase else self._console.capture():
+                self._live.stop()
+            self._live = None
 
     def _line(self, event: Event) -> Text | None:
+        if isinstance(event, Opened):
+            return frame.banner(event, self._console.options)
         if isinstance(event, Landed):
             return frame.finished(event.record, self._console.options)
         text = self._plain.text(event)

@@ -135,7 +135,7 @@ def _roff_list(entries: Mapping[str, str]) -> list[str]:
 
 
 def _roff_block(lines: list[str]) -> list[str]:
-    return [".PP", ".RS 4", ".nf", *map(_roff, lines), ".fi", ".RE"] if lines else []
+    return [".PP", ".RS 4", ".nf", *map(_roff, lines), ".fi", ".RE"]
 
 
 def _roff_page(page: Page) -> list[str]:
@@ -147,7 +147,7 @@ def _roff_page(page: Page) -> list[str]:
             lines += [*[".PP"] * bool(lines), _roff(" ".join(paragraph.split()))]
     lines += _roff_list(page.options)
     lines += [".PP", f"It also takes the {_SHARED.upper()}."] * page.shares
-    return lines + _roff_block(page.examples)
+    return lines + [".PP", "Examples:", *_roff_block(page.examples)] * bool(page.examples)
 
 
 def _markdown(text: str) -> str:

@@ -78,7 +78,8 @@ def landed(record: Record, tally: str) -> str:
 def notes(record: Record) -> list[str]:
     """What a person should know of an iteration beyond its result."""
     said = (record.question or record.feedback or record.reason) if not record.accepted else ""
-    lines = [*filter(str.strip, said.splitlines())][:1] + record.notices
+    lines = [*filter(str.strip, said.splitlines())]
+    lines = lines[: 2 if lines and lines[0].endswith(":") else 1] + record.notices
     lines += [f"{flag.path}: {flag.what}" for flag in record.flags if record.accepted]
     return [one_line(line, 200) for line in lines[:8]]
 

@@ -3,7 +3,6 @@
 import io
 import os
 import sys
-import termios
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,13 +42,19 @@ class Screen:
     def line(self, text: str) -> None:
         self.write((text if self.colour else click.unstyle(text)) + "\n")
 
-    def is_ours(self) -> bool:
-        """Not while we are a background job, or while ssh or gpg has the echo off to ask for a passphrase."""
+    def size(self) -> tuple[int, int]:
+        """Asked of the terminal, since COLUMNS does not follow a resize."""
         try:
-            echoes = termios.tcgetattr(self._out)[3] & termios.ECHO
-            return bool(echoes) and os.tcgetpgrp(self._out.fileno()) == os.getpgrp()
-        except (OSError, termios.error):
-            return not self.closed  # a terminal that does not control us
+            columns, rows = os.get_terminal_size(self._out.fileno())
+        except OSError:
+            columns = rows = 0
+        return columns or 80, rows or 24
+
+    def in_background(self) -> bool:
+        try:
+            return os.tcgetpgrp(self._out.fileno()) != os.getpgrp()
+        except OSError:  # the terminal does not control us, or is gone
+            return self.closed
 
     @contextmanager
     def view(self, *, verbose: bool = False) -> Iterator[Emit]:

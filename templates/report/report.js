@@ -23,6 +23,7 @@ function colourWithin(element) {
   element.querySelectorAll("details[open] > .diff:not(.coloured)").forEach(colour);
 }
 document.addEventListener("toggle", (event) => colourWithin(event.target), true);
+if ($("flagged")) colourWithin($("flagged"));
 
 const rows = [...document.querySelectorAll(".iteration")];
 const texts = new Map();

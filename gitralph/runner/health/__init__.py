@@ -8,6 +8,7 @@ from gitralph import config
 from gitralph.config import Settings
 from gitralph.errors import RalphError
 from gitralph.git import Repo, toplevel
+from gitralph.runner import consent
 from gitralph.runner.health import integrity, machine, project
 from gitralph.runner.health.check import Check, failure
 from gitralph.session.address import Address, current_name, find, session_names
@@ -72,7 +73,8 @@ class Examination:
 
 
 def _open_standing(address: Address | None) -> Standing | None:
+    """Not of a fetched session that lacks consent: we would run its engine's path and its gates."""
     with suppress(RalphError, ValueError, KeyError):  # the session's own check says what is damaged
-        if address and (session := Session(address)).state.status == "open":
+        if address and (session := Session(address)).state.status == "open" and not consent.pending(session):
             return Standing(session)
     return None

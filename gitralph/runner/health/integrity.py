@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from gitralph.errors import RalphError
 from gitralph.git.checkout import Checkout
 from gitralph.git.notes import without_note
+from gitralph.runner import consent
 from gitralph.runner.health.check import Check, failure
 from gitralph.session.address import NOTES_REF, Address
 from gitralph.session.lock import ref_locks, runner_pid
@@ -26,6 +27,7 @@ def examine(address: Address, *, fully: bool) -> list[Check]:
         problems = list(_records(session))
         if state.status == "open":
             standing = Standing(session)
+            problems += _consent(session)
             problems += _branch(standing)
             problems += () if running else _leftovers(standing)
             problems += _worktree(address)
@@ -66,6 +68,12 @@ def _records(session: Session) -> Iterator[Check]:
             f"iteration {_numbers(record.number for record in loose)} is not pinned, so a reset can lose it"
         )
         yield Check("pins", "warn", text, "\n".join(commands))
+
+
+def _consent(session: Session) -> Iterator[Check]:
+    if lines := consent.pending(session):
+        text = "it was fetched and lacks your consent, so your own settings and gates were checked instead"
+        yield Check("consent", "warn", text, "`git ralph start` asks for it.", "\n".join(lines))
 
 
 def _branch(standing: Standing) -> Iterator[Check]:

@@ -57,7 +57,7 @@ def _engine(engine: EngineHealth, is_default: bool) -> Check:
         problem = f"{engine.version}, not logged in" if engine.version else "installed, but does not start"
         return Check(engine.name, "fail" if is_default else "warn", problem, engine.hint)
     login = "logged in" if engine.logged_in else "its login shows only at the first turn"
-    return Check(engine.name, "ok", f"{engine.version}, {login}")
+    return Check(engine.name, "ok", f"{engine.version or 'installed'}, {login}")
 
 
 def _sandbox(settings: Settings) -> Check:

@@ -33,7 +33,9 @@ def examine(repo: Repo, settings: Settings, standing: Standing | None, *, run_ga
     control = Control()
     address = Address(repo, f".doctor-{os.getpid()}")  # no session can have this name
     try:
-        workflow = standing.workflow if standing else definition.load(repo.root, definition.default_for("file"))
+        workflow = (
+            standing.workflow if standing else definition.load(repo.root, definition.default_for("file"))
+        )
         declared = task_list.commands if task_list else ()
         context = Context(address, settings, workflow, declared, lambda event: None, control.cancel)
         gates = choose_gates(context, tree, standing.session.state.gates if standing else [])
@@ -59,7 +61,7 @@ def examine(repo: Repo, settings: Settings, standing: Standing | None, *, run_ga
 def _run(context: Context, gates: list[Gate], head: str, standing: Standing | None) -> list[Check]:
     tree = context.repo.objects.tree_of(head)
     owed, base = (standing.progress.owed, standing.base_tree()) if standing else ([], tree)
-    with context.pool.borrow(standing.overlay() if standing else []) as workspace:
+    with context.pool.fresh(standing.overlay() if standing else []) as workspace:
         report = context.checker.baseline(workspace, gates, tree, head, owed=owed, base_tree=base)
     if report.failure:
         text = "they fail in a fresh checkout" if not report.ok else "the test gate ran no test"

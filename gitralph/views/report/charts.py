@@ -32,7 +32,8 @@ class Timeline:
 
     @property
     def ticks(self) -> list[str]:
-        return ["0", *(duration(self.seconds * quarter / 4) for quarter in range(1, 5))]
+        quarters = (self.seconds * quarter / 4 for quarter in range(1, 5))
+        return ["0", *(duration(60 * round(at / 60) if self.seconds > 1800 else at) for at in quarters)]
 
 
 class Curve(NamedTuple):

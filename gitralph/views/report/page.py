@@ -77,6 +77,8 @@ def _environment() -> Environment:
     )
     # A document gets its layout, but no HTML, image or link of its own.
     markdown = MarkdownIt("js-default").disable(["image", "link", "autolink", "reference"])
+    for cell in ("th", "td"):  # the policy forbids the inline style that aligns a column
+        markdown.add_render_rule(f"{cell}_open", lambda _, tokens, at, *rest: f"<{tokens[at].tag}>")
     environment.filters.update(
         counted=count,
         dollars=dollars,
