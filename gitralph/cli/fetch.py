@@ -43,11 +43,11 @@ def command(remote: str | None, name: str | None, trust: bool, theirs: bool, pru
             code = max(code, error.code)
             continue
         session = Session(Address(repo, each))
+        if trust:
+            consenting.ask(session, trust=True)
         if session.state.status == "open":
             still_open.append(session.address)
-            if trust:
-                consenting.ask(session, trust=True)
-            elif lines := consent.pending(session):
+            if lines := consent.pending(session):
                 click.echo(consent.listing(each, lines))
                 click.echo(f"`git ralph start --name {each}` asks for your consent; --trust gives it.")
     if len(still_open) == 1 and (name or not current_name(repo)):

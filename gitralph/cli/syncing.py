@@ -105,7 +105,7 @@ def _look(name: str, mode: Mode) -> Ending | tuple[Ledger, Feedback, bool]:
         for request in (known.requests.values() if known else ())
     )
     unpushed = remote.refs(session.address.branch).get(session.address.branch) != standing.tip
-    return ledger, feedback, unanswered or unpushed or not pull_request.is_complete(standing)
+    return ledger, feedback, pull.draft or unanswered or unpushed or not pull_request.is_complete(standing)
 
 
 def _catch_up(remote: Remote, ledger: Ledger, mode: Mode) -> None:

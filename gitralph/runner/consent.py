@@ -88,7 +88,8 @@ def listing(name: str, lines: list[str]) -> str:
 
 def require(session: Session, state: State | None = None) -> None:
     if lines := pending(session, state):
-        hint = f"If you trust them, run `git ralph start --name {session.name} --trust`."
+        verb = "start" if session.state.status == "open" else "fetch"
+        hint = f"If you trust them, run `git ralph {verb} --name {session.name} --trust`."
         raise RalphError(listing(session.name, lines), hint, ExitCode.NEEDS_PERSON)
 
 

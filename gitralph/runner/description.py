@@ -68,7 +68,7 @@ def _footer(standing: Standing, complete: bool) -> str:
     elif complete:
         verdict = "The final gates passed in a fresh checkout."
     else:
-        verdict = "Work remains, so the final gates have not run."
+        verdict = "Work remains: the final gates have yet to pass."
     spent = f"{count(state.iterations, 'iteration')}, agent time {duration(state.spend.seconds)}"
     paragraphs = [
         "## Gates and cost",

@@ -133,7 +133,7 @@ def _keep(context: Context, standing: Standing) -> Ending | Red:
 def _propose(context: Context, ledger: Ledger) -> Ending | Red | None:
     """Flags stop nothing here: the pull request shows them first, to a person who decides."""
     standing = ledger.standing
-    if merged := pull_request.close_if_merged(ledger):
+    if merged := landing.close_if_pulled(ledger) or pull_request.close_if_merged(ledger):
         return merged
     seen, complete = (standing.tip, standing.progress), pull_request.is_complete(standing)
     if complete and (red := final_gates(context, standing, standing.tree, standing.base_tree())):

@@ -62,9 +62,12 @@ jobs:
           git ralph fetch ${SESSION:+--name "$SESSION"}
           {
             git ralph list --json | jq --arg session "$SESSION" --arg epic "$EPIC" '.[]
+              | select(.kind == "session")
               | select(.name == $session or ($session + $epic == "" and .state == "stopped"))
               | {name, start: ["start", "--name", .name]}'
-            git ralph list --ready --json | jq --arg epic "$EPIC" '.[] | select(.epic == $epic) | {name, start}'
+            git ralph list --ready --json | jq --arg epic "$EPIC" '.[]
+              | select(.epic == $epic)
+              | {name, start: (.start + ["--quick"])}' # nobody is here to approve its documents
           } | jq --slurp --raw-output '"sessions=" + (unique_by(.name) | tojson)' | tee -a "$GITHUB_OUTPUT"
 
   work:

@@ -1,0 +1,42 @@
+"""A bare remote, its clones, and shorthand for sessions that stop halfway."""
+
+import pytest
+
+from tests.support import Project
+
+STATE, BRANCH = "refs/ralph/prd/state", "refs/heads/ralph/prd"
+
+
+class Origin(Project):
+    def clone(self, name, *options):
+        self.git("clone", "-q", *options, self.root.as_uri(), self.root.parent / name)
+        return Project(self.root.parent / name)
+
+
+@pytest.fixture
+def origin(app, home, tmp_path):
+    """A bare remote that has the app's main branch."""
+    settings = home / ".config" / "gitralph" / "config.toml"
+    settings.parent.mkdir(parents=True)
+    settings.write_text("sandbox = false\n")  # it has tests of its own, and only costs time here
+    origin = Origin.create(tmp_path / "origin.git", "--bare")
+    app.git("remote", "add", "origin", origin.root)
+    app.git("push", "-qu", "origin", "main")
+    return origin
+
+
+def run_some(project, *flags, iterations=1):
+    return project.ralph("start", *flags, "--max-iterations", iterations, code=1)
+
+
+def worktree_of(project):
+    return Project(project.ralph("path").strip())
+
+
+def refs(project, *patterns):
+    lines = project.git("for-each-ref", "--format=%(refname) %(objectname)", *patterns).splitlines()
+    return dict(line.split() for line in lines)
+
+
+def task_files(task):
+    return {f"feature{task}.sh": "echo done\n", f"tests/test_{task}.sh": f"grep -q done feature{task}.sh\n"}

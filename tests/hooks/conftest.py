@@ -1,0 +1,1 @@
+from tests.forge.remotes import origin  # noqa: F401
