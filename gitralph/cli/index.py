@@ -84,9 +84,9 @@ def command(
         if not click.confirm("Go ahead?", default=True):
             return ExitCode.FINISHED
         if plan.is_first and not mode.detach:
-            scope.resources += _ask_resources()
+            plan.scope.resources += _ask_resources()
     before = current_name(repo)
-    code = run(index_plan.request(scope, flags), mode)
+    code = run(plan.request(flags), mode)
     if before and code == ExitCode.FINISHED:  # commands go on meaning the work that the index is for
         Address(repo, before).make_current()
     return code

@@ -100,7 +100,7 @@ class Epics:
                 places.append(Place(name, spec, "complete", [], session, None))
             else:
                 state: Literal["blocked", "ready"] = "blocked" if waits_for else "ready"
-                places.append(Place(name, spec, state, waits_for, session, session and _activity(session)))
+                places.append(Place(name, spec, state, waits_for, session, _activity(session)))
         return places
 
     def _is_complete(self, folder: str) -> bool:
@@ -118,7 +118,9 @@ class Epics:
         return not left
 
 
-def _activity(session: Session) -> Activity | None:
+def _activity(session: Session | None) -> Activity | None:
+    if session is None:
+        return None
     if session.state.status != "open":
         return "delivered" if session.state.status == "applied" else None
     if runner_pid(session.address) is not None:

@@ -9,20 +9,29 @@ from gitralph.git.checkout import Checkout
 from gitralph.runner.opening import StartRequest, prepare
 from gitralph.session.store import Session
 from gitralph.specs.index_scan import FOLDER, Scope, Survey, survey
-from gitralph.specs.indexing import SUMMARY, tidied, written_notes
+from gitralph.specs.indexing import SUMMARY, scope_of, tidied, written_notes
 from gitralph.specs.launching import for_documents
 from gitralph.workflow.standing import Standing
 
-WORKFLOW = "index"
+WORKFLOW = "index"  # also the name of its one step
 _BYTES_PER_TOKEN, _TOKENS_PER_NOTE = 4, 300
 
 
 @dataclass(frozen=True)
 class IndexPlan:
+    scope: Scope
     found: Survey
     settings: Settings
-    has_work: bool
+    changes: bool
+    resumes: bool  # an earlier run's session is still open
     is_first: bool
+
+    @property
+    def has_work(self) -> bool:
+        return self.changes or self.resumes
+
+    def request(self, flags: Values) -> StartRequest:
+        return _request(self.scope, flags, WORKFLOW if self.changes else None)
 
     @property
     def calls(self) -> int:
@@ -46,25 +55,30 @@ class IndexPlan:
         return (self.input_tokens * price.input + self.output_tokens * price.output) / 1e6 if price else None
 
 
-def request(scope: Scope, flags: Values) -> StartRequest:
-    return StartRequest(
-        workflow=WORKFLOW, flags=for_documents(flags), variables={"scope": scope.model_dump_json()}
-    )
+def _request(scope: Scope, flags: Values, first: str | None = None) -> StartRequest:
+    variables = {"scope": scope.model_dump_json()}
+    return StartRequest(workflow=WORKFLOW, flags=for_documents(flags), first=first, variables=variables)
 
 
 def make(repo: Repo, scope: Scope, flags: Values) -> IndexPlan:
-    opening = prepare(repo, request(scope, flags))
+    opening = prepare(repo, _request(scope, flags))
     start, fresh = opening.state.start, set[str]()
     if not start:
         raise RalphError("The index describes committed code, and there is no commit yet.", "Commit first.")
     if any(path.startswith(f"{FOLDER}/") for path in Checkout(repo.root).edits()):
-        raise RalphError(
-            f"{FOLDER} has uncommitted changes.", "Commit or drop them, so that none is paid for twice."
-        )
+        hint = "Commit or drop them, so that no note is paid for twice."
+        raise RalphError(f"{FOLDER} has uncommitted changes.", hint)
     tree = repo.objects.tree_of(start)
     if not opening.is_new:
         standing = Standing(Session(opening.address))
         tree, fresh = standing.tree, written_notes(standing)
+        scope = scope.model_copy(update={"resources": [*scope_of(standing).resources, *scope.resources]})
     found = survey(repo, tree, start, scope, fresh)
-    has_work = not opening.is_new or bool(found.due) or tidied(repo, tree, found, scope) != tree
-    return IndexPlan(found, opening.settings, has_work, not repo.objects.entry(tree, SUMMARY))
+    return IndexPlan(
+        scope,
+        found,
+        opening.settings,
+        changes=bool(found.due) or tidied(repo, tree, found, scope) != tree,
+        resumes=not opening.is_new,
+        is_first=not repo.objects.entry(tree, SUMMARY),
+    )

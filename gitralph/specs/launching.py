@@ -32,7 +32,7 @@ def for_documents(flags: Values) -> Values:
 
 def route(repo: Repo, request: StartRequest) -> StartRequest | Ending:
     """The request as the runner should get it, or why there is nothing to start."""
-    if request.workflow not in (None, WORKFLOW):
+    if request.workflow not in (None, WORKFLOW) or FOLDER in request.variables:
         return request
     epics = Epics(repo, request.base)
     if epic := request.variables.get(EPIC):
@@ -43,13 +43,16 @@ def route(repo: Repo, request: StartRequest) -> StartRequest | Ending:
         if folder.parent == repo.root / EPICS:
             return _next(epics, folder.name, request)
         return replace(request, workflow=WORKFLOW) if _is_unplanned_spec(place) else request
-    if not epics.names or (request.goal and request.name):
+    if request.goal and request.name:
         return request
     word = request.name or request.goal.removeprefix(f"{EPICS}/").rstrip("/")
-    name = request.name or slug(word) or current_name(repo)
+    name = request.name if word else current_name(repo)
     state = Session(Address(repo, name)).state if name and Address(repo, name).exists() else None
-    if state and state.status == "open" and not request.goal:
+    if state and state.status == "open":
         return request
+    if state and state.workflow == WORKFLOW and request.first:  # a step of a merged spec, again
+        variables = request.variables | {FOLDER: state.options.variables[FOLDER]}
+        return replace(request, name=state.name, goal=state.goal, workflow=WORKFLOW, variables=variables)
     if not word:
         return _resumed(epics, state, request) if state else request
     if epic := next((epic for epic in epics.names if epic in (word, slug(word))), None):

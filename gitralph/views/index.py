@@ -19,7 +19,8 @@ def render(plan: IndexPlan, *, dry_run: bool) -> str:
             f"and {plan.output_tokens:,} of notes{cost}",
         ]
     else:
-        lines.append("No agent call is needed." if plan.has_work else "The index is up to date.")
+        idle = "The index is up to date." if found.current else "There is nothing to index."
+        lines.append("No agent call is needed." if plan.has_work else idle)
     lines.append(
         f"For free:    {found.current} unchanged, {len(found.reused)} reused, {len(found.dropped)} dropped"
     )
