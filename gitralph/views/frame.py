@@ -48,7 +48,7 @@ def finished(record: Record, options: ConsoleOptions) -> Text:
     what = Text.assemble(
         (_MARKS.get(colour, "·"), colour),
         (f" {record.number:>3}  ", "dim"),
-        _subject(label(record), record.title),
+        _subject(label(record), "" if record.title == record.verdict else record.title),
     )
     facts = Text.assemble(
         (one_line(record.verdict, 20) or word, colour),
