@@ -17,7 +17,8 @@ def command(back: str | None, no_start: bool, name: str | None, **options: Any) 
     from gitralph.runner import steering
     from gitralph.runner.opening import StartRequest
 
-    ledger, mode = ledger_of(name), Mode(**options)
+    mode = Mode(**options)
+    ledger = ledger_of(name, quiet=mode.as_json)
     session = ledger.standing.session
     step = steering.answer_approval(ledger, back)
     if not mode.as_json:

@@ -15,5 +15,5 @@ def command(session: str | None, name: str | None) -> None:
     address = find_session(session or name)
     stop_runner(address, STOP_NOW, wait=True)
     lifecycle.cancel(Session(address))
-    click.echo(f"Cancelled session {address.name}. Its work stays on {address.short_branch}.")
+    click.echo(f"Cancelled session {address.name}. Its iterations stay in git.")
     click.echo("`git ralph clean` removes its folders, and with --refs its branch and history too.")

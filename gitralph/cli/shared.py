@@ -40,7 +40,7 @@ def standing_of(name: str | None) -> Standing:
     return Standing(Session(find_session(name)))
 
 
-def ledger_of(name: str | None) -> Ledger:
+def ledger_of(name: str | None, *, quiet: bool = False) -> Ledger:
     """For a command that changes an open session."""
     from gitralph.runner.ledger import Ledger
     from gitralph.session.lifecycle import require_open
@@ -48,7 +48,7 @@ def ledger_of(name: str | None) -> Ledger:
 
     standing = standing_of(name)
     require_open(standing.session)
-    return Ledger(standing, Plain())
+    return Ledger(standing) if quiet else Ledger(standing, Plain())
 
 
 def print_json(value: object) -> None:

@@ -2,12 +2,20 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from gitralph.git.command import Git, GitError
 from gitralph.git.repository import Repo
+from gitralph.git.scratch import LITTER, remove
 from gitralph.git.types import Change, Entry
+
+_OPERATIONS = {
+    "rebase-merge/head-name": "rebase",
+    "rebase-apply/head-name": "rebase",
+    "BISECT_START": "bisect",
+}
 
 
 class Listed(NamedTuple):
@@ -21,6 +29,17 @@ def worktrees(repo: Repo) -> list[Listed]:
     listing = os.fsdecode(repo.shared.raw("worktree", "list", "--porcelain", "-z"))
     blocks = (dict(line.partition(" ")[::2] for line in block.split("\0")) for block in listing.split("\0\0"))
     return [Listed(Path(b["worktree"]), b.get("branch"), "bare" in b) for b in blocks if "worktree" in b]
+
+
+def operation_on(repo: Repo, branch: str) -> str | None:
+    """A rebase or bisect of `branch` that is under way. Its worktree looks detached, and an abort resets the branch."""
+    names = (branch, branch.removeprefix("refs/heads/"))
+    for git_dir in (repo.common_dir, *repo.common_dir.glob("worktrees/*")):
+        for file, operation in _OPERATIONS.items():
+            with suppress(FileNotFoundError):
+                if os.fsdecode((git_dir / file).read_bytes()).strip() in names:
+                    return operation
+    return None
 
 
 def _pathspecs(paths: Iterable[str]) -> bytes:
@@ -40,8 +59,6 @@ class Checkout:
     @classmethod
     def add(cls, repo: Repo, path: Path, branch: str) -> "Checkout":
         """Make a worktree for `branch`. It appears whole or not at all, whenever we are killed."""
-        from gitralph.git.scratch import remove
-
         draft = path.with_name(f"{path.name}.new")
         known = {listed.path for listed in worktrees(repo)}
         for stale in (draft, path):
@@ -56,6 +73,21 @@ class Checkout:
         )
         repo.shared("worktree", "move", str(draft), str(path))
         return cls(path)
+
+    @property
+    def git_dir(self) -> Path:
+        """Of a linked worktree, from its `.git` file alone: that may name a repository which has moved."""
+        link = os.fsdecode((self.path / ".git").read_bytes())
+        return (self.path / link.removeprefix("gitdir:").strip()).resolve()
+
+    def is_mid_operation(self) -> bool:
+        marks = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", *_OPERATIONS)
+        return any((self.git_dir / mark).exists() for mark in marks)
+
+    def has_ignored_files(self) -> bool:
+        """Other than dependencies and caches."""
+        others = ("ls-files", "--others", "--directory", "--no-empty-directory")
+        return bool(self.git(*others, *(f"--exclude={pattern}" for pattern in LITTER)))
 
     def branch(self) -> str | None:
         return self.git.maybe("symbolic-ref", "-q", "HEAD")

@@ -126,6 +126,11 @@ class Repo:
         """The commits up to `tip` that changed `path`, newest first."""
         return self.git("--literal-pathspecs", "rev-list", tip, "--", path).split()
 
+    def messages_with(self, pattern: str, tip: str, stop: str) -> list[str]:
+        """The matching messages of the commits that `tip` has and `stop` lacks, oldest first."""
+        found = self.git("rev-list", "--reverse", f"--grep={pattern}", tip, f"^{stop}", "--").split()
+        return [self.objects.commit(oid).message for oid in found]
+
     def merge_base(self, one: str, other: str) -> str | None:
         return self.git.maybe("merge-base", one, other)
 

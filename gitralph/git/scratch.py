@@ -11,8 +11,27 @@ from pathlib import Path
 from gitralph.git.command import Git
 from gitralph.git.repository import Repo
 from gitralph.git.types import GITLINK_MODE
-from gitralph.resources import HOOKS
+from gitralph.resources import HOOKS, IO_FOLDER
 
+# Never part of a change, whatever the project's ignore files say or leave out.
+LITTER = (
+    f"/{IO_FOLDER}",
+    "node_modules",
+    ".venv",
+    "__pycache__/",
+    "*.pyc",
+    "*.egg-info/",
+    ".pytest_cache/",
+    ".mypy_cache/",
+    ".ruff_cache/",
+    ".hypothesis/",
+    ".coverage",
+    ".coverage.*",
+    "htmlcov/",
+    ".nyc_output/",
+    ".eslintcache",
+    ".DS_Store",
+)
 _NO_PUSH = "git-ralph-agents-may-not-push"
 
 

@@ -10,27 +10,10 @@ from pathlib import Path, PurePosixPath
 
 from gitralph.git.command import Git, GitError
 from gitralph.git.repository import Repo
-from gitralph.git.scratch import ScratchGit, remove
+from gitralph.git.scratch import LITTER, ScratchGit, remove
 from gitralph.git.types import EMPTY_TREE, GITLINK_MODE, Change
 from gitralph.resources import IO_FOLDER
 
-# Never part of a change, whatever the project's ignore files say or leave out.
-_LITTER = (
-    f"/{IO_FOLDER}",
-    "node_modules",
-    ".venv",
-    "__pycache__/",
-    "*.pyc",
-    "*.egg-info/",
-    ".pytest_cache/",
-    ".hypothesis/",
-    ".coverage",
-    ".coverage.*",
-    "htmlcov/",
-    ".nyc_output/",
-    ".eslintcache",
-    ".DS_Store",
-)
 _CACHE_MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg")
 # Ignored folders that are too dear to make again for every run.
 _DEPENDENCIES = frozenset({"node_modules", ".venv", "venv", ".tox", "target", ".gradle", "vendor"})
@@ -64,6 +47,10 @@ def included_files(checkout: Path) -> list[str]:
     return [path for path in os.fsdecode(ignored).split("\0")[:-1] if not path.endswith("/")]
 
 
+def _stamp(file: Path) -> int | None:
+    return file.lstat().st_ctime_ns if os.path.lexists(file) else None
+
+
 class Workspace:
     """Files at `path`, tracked by an index beside it that nothing running inside can touch.
 
@@ -79,11 +66,12 @@ class Workspace:
         self._index = path.with_name(f"{path.name}.index")
         self._excludes = path.with_name(f"{path.name}.exclude")
         self._kept: set[str] = set()
-        self._patterns = [*self._users_patterns(), *_LITTER]
+        self._patterns = [*self._users_patterns(), *LITTER]
         self._indexed: str | None = None
         self._known: Status | None = None
         self._scanning: threading.Thread | None = None
         self._gitlinks: object = None
+        self._submodule_files: dict[Path, int | None] = {}
         self._scratch = ScratchGit(repo, path)
         settings = (*_OWN_SETTINGS, f"core.excludesFile={self._excludes}")
         self._git = Git(
@@ -193,9 +181,21 @@ class Workspace:
     def _update_submodules(self, status: Status) -> None:
         listing = self._git.fields("ls-files", "-z", "--stage")
         links = [line for line in listing if line.startswith(f"{GITLINK_MODE:o}")]
-        if links != self._gitlinks or any(line.partition("\t")[2] in status.modified for line in links):
+        paths = [line.partition("\t")[2] for line in links]
+        if (
+            links != self._gitlinks
+            or not set(paths).isdisjoint(status.modified)
+            or self.edited_in_submodule()
+        ):
             self._scratch.init_submodules(self.tree)
             self._gitlinks = links
+            files = (file for path in paths for file in (self.path / path).rglob("*") if not file.is_dir())
+            self._submodule_files = {file: _stamp(file) for file in files}
+
+    def edited_in_submodule(self) -> str | None:
+        """A file that no snapshot can hold. Git is not asked: it would obey config that an agent can write."""
+        edited = (file for file, stamp in self._submodule_files.items() if _stamp(file) != stamp)
+        return next((str(file.relative_to(self.path)) for file in edited), None)
 
     def snapshot(self, prepare: Callable[[str], None] = lambda path: None) -> str:
         """The tree of the files as they are now. `prepare` sees each changed path before git reads it."""

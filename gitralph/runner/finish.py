@@ -14,6 +14,7 @@ from gitralph.runner.events import Activity, Ending, Notice, Suggestion
 from gitralph.runner.ledger import Ledger
 from gitralph.runner.squash import Squash
 from gitralph.session import worktree
+from gitralph.session.lock import delivery_lock
 from gitralph.session.messages import gate_line
 from gitralph.session.store import Draft
 from gitralph.workflow.standing import Standing
@@ -68,12 +69,13 @@ def finish(
     if red := final_gates(context, standing, built.tree, built.base_tree):
         moved = target.tip and standing.fork_point(target.tip) != target.tip
         return replace(red, base=target.tip if moved else None)
-    standing.refresh()
-    if (standing.tip, standing.progress) != seen or _target(standing).tip != target.tip:
-        return None
-    if standing.progress.flagged and not accept_flags:
-        return endings.flagged(standing, standing.progress.flagged)
-    return _deliver(context, ledger, target, built, how)
+    with delivery_lock(context.address):
+        standing.refresh()
+        if (standing.tip, standing.progress) != seen or _target(standing).tip != target.tip:
+            return None
+        if standing.progress.flagged and not accept_flags:
+            return endings.flagged(standing, standing.progress.flagged)
+        return _deliver(context, ledger, target, built, how)
 
 
 def final_gates(context: Context, standing: Standing, tree: str, base_tree: str) -> Red | None:

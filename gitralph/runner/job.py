@@ -39,6 +39,7 @@ class Job:
     start_tree: str
     seed: str  # the files that the agent finds: `start_tree`, with an earlier attempt's work on top
     protected: tuple[str, ...]  # paths whose edits are discarded
+    task: Task | None = None
     supplied: bytes | None = None  # the user's own version of the step's artifact, in place of a turn
     salvage: bool = True  # whether the turn's files are kept after a crash
     workspace: Workspace | None = None
@@ -48,10 +49,6 @@ class Job:
     candidate: str = ""  # and the result of that
     checked: Outcome | None = None
     terms: object = None  # the gates and owed tests that it was checked against
-
-    @property
-    def task(self) -> Task | None:
-        return self.briefing.task
 
     @property
     def subject(self) -> str:

@@ -6,11 +6,12 @@ from queue import Empty
 from gitralph import tasks
 from gitralph.config import Settings
 from gitralph.errors import ExitCode, Interrupted
+from gitralph.git.checkout import operation_on
 from gitralph.runner import endings
 from gitralph.runner.adoption import adopt
 from gitralph.runner.context import Context
 from gitralph.runner.control import Control
-from gitralph.runner.events import Ending
+from gitralph.runner.events import Ending, Notice
 from gitralph.runner.finish import Red, finish, prepare_repair
 from gitralph.runner.ledger import Ledger
 from gitralph.runner.workers import Workers
@@ -39,6 +40,8 @@ class Loop:
     def run(self) -> Ending:
         try:
             while True:
+                if ending := self._wait_out_a_rebase():
+                    return ending
                 self._standing.refresh()
                 self._workers.queue.advance()
                 if not self._must_end() and not self._limit() and not self._pause_left():
@@ -68,6 +71,21 @@ class Loop:
             return False
         call()
         return True
+
+    def _wait_out_a_rebase(self) -> Ending | None:
+        """Nothing may land meanwhile: the rebase could not finish, and its abort would drop the work."""
+        address, told = self._context.address, False
+        while operation := operation_on(address.repo, address.branch):
+            problem = f"A {operation} of {address.short_branch} is under way; finish or abort it."
+            if not self._workers.jobs:
+                return endings.stopped(problem, ExitCode.NEEDS_PERSON)
+            if not self._workers.busy and (ending := self._must_end()):
+                return ending  # the next start records the jobs, whose files are pinned
+            if not told:
+                self._context.emit(Notice(f"{problem} Until then, nothing lands."))
+            told = True
+            self._wait(_LOOK_AGAIN_SECONDS)
+        return None
 
     def _start_ready_work(self) -> None:
         action, workers = self._standing.action, self._workers

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from gitralph.runner.job import Job, Outcome
+from gitralph.tasks import Task
 from gitralph.workflow.definition import REPAIR
 from gitralph.workflow.position import Finish, Work
 from gitralph.workflow.standing import Standing
@@ -47,7 +48,7 @@ class MergeQueue:
             waiting.remove(job)
             assert job.work
             if not job.busy and self._is_unwanted(job):
-                return job, job.work.refuse("It was no longer wanted when its turn ended.", "interrupted")
+                return job, job.work.refuse("What was asked changed during its turn.", "interrupted")
             if not job.work.record.accepted:
                 if self._may_follow(job, set()):  # not built on anything that could yet fail
                     return job, job.work
@@ -89,8 +90,10 @@ class MergeQueue:
         if step.name == REPAIR:
             return action != Finish()
         if job.task:
-            return job.task.id in self._standing.progress.settled or job.task.id not in self._known()
+            now = self._known().get(job.task.id)
+            same = now and (now.summary, now.body) == (job.task.summary, job.task.body)
+            return not same or job.task.id in self._standing.progress.settled
         return action != Work(step)
 
-    def _known(self) -> Mapping[str, object]:
+    def _known(self) -> Mapping[str, Task]:
         return self._standing.plan.tasks.by_id if self._standing.plan else {}

@@ -7,7 +7,7 @@ from gitralph.errors import RalphError
 from gitralph.git import Update
 from gitralph.runner.job import Outcome
 from gitralph.runner.ledger import Ledger
-from gitralph.session import worktree
+from gitralph.session import delivery, worktree
 from gitralph.session.address import Address
 from gitralph.session.messages import quote
 from gitralph.session.records import Mark, Message, Record, Result
@@ -36,7 +36,9 @@ def revert(ledger: Ledger, number: int) -> str | None:
             f"There is no iteration {number}.", "`git ralph log --all` lists them; 0 is the start."
         )
     saved = None
-    if old not in (session.state.start, *(record.commit for record in session.records())):
+    commit = session.repo.objects.commit(old)
+    last = commit.parents[0] if delivery.is_delivery(commit, session.name) else old
+    if last not in (session.state.start, *(record.commit for record in session.records())):
         saved = address.saved(old)
         refs.update(Update(saved, old, refs.get(saved)))
     worktree.move_branch(address, old, new, insist=False)

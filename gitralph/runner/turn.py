@@ -60,6 +60,10 @@ def take_turn(context: Context, job: Job, workspace: Workspace, budget: float | 
             raise Malformed(
                 f"Your change held a secret from the environment ({leaked}), now blanked out. Read it at run time."
             )
+        if result.status == "done" and (path := workspace.edited_in_submodule()):
+            raise Malformed(
+                f"You edited {path}, in a submodule, which cannot be committed. Do without, or say `manual`."
+            )
         if result.status != "done":
             record.result = result.status if job.task else "blocked"
             if record.result == "blocked":

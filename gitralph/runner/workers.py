@@ -91,7 +91,7 @@ class Workers:
         protected = (
             (task_file,) if task_file and all(out.path != task_file for out in briefing.outputs) else ()
         )
-        job = Job(record, briefing, start, tree, seed, protected)
+        job = Job(record, briefing, start, tree, seed, protected, task)
         if step.outputs and not any(
             r.step == step.name and r.result == "passed" for r in standing.history.live
         ):

@@ -1,5 +1,6 @@
 """Which iterations count, read from the branch as people left it: reset, reverted, amended or rebased."""
 
+from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
@@ -66,7 +67,7 @@ class History:
                 undone.discard(record.number)
             if seen and not matched and not unmatched:
                 commit = self._repo.objects.commit(oid)
-                for number, counts in (self._by_content(commit, seen) | self._by_message(commit)).items():
+                for number, counts in self._effect(commit, seen).items():
                     (undone.discard if counts else undone.add)(number)
         self.live = [record for number, record in seen.items() if number not in undone]
         self.unchecked = pending
@@ -101,20 +102,50 @@ class History:
     def _same_change(self, one: str, other: str) -> bool:
         return self._changes(one) == self._changes(other) or self._patch_id(one) == self._patch_id(other)
 
-    def _by_message(self, commit: Commit) -> dict[int, bool]:
-        """What a revert line says: for each iteration, whether it counts from here on."""
+    def _effect(self, commit: Commit, seen: dict[int, Record]) -> dict[int, bool]:
+        """What a person's commit does: for each iteration that it bears on, whether that counts from here on."""
+        messages = [commit.message]
+        for side in commit.parents[1:]:
+            messages += self._repo.messages_with("^This reverts commit", side, commit.parents[0])
+        effect = self._by_content(commit, seen)
+        if reverted(commit.message):
+            effect |= {number: False for number in seen if self._takes_back_lines(commit, number)}
+        for message in messages:
+            effect |= self._by_message(message)
+        return effect
+
+    def _by_message(self, message: str) -> dict[int, bool]:
         effect: dict[int, bool] = {}
-        for prefix in reverted(commit.message):
+        for prefix in reverted(message):
             if target := self._repo.refs.get(f"{prefix}^{{commit}}"):
                 own = {record.number: True for record in self._identify(target)[0]}
-                inner = own or self._by_message(self._repo.objects.commit(target))
+                inner = own or self._by_message(self._repo.objects.commit(target).message)
                 effect |= {number: not counts for number, counts in inner.items()}
         return effect
 
+    def _takes_back_lines(self, commit: Commit, number: int) -> bool:
+        """For a revert of several commits, whose files a later iteration has changed too."""
+        theirs = {change.path: change for change in self._changes(commit.oid)}
+        changes = self._changes(self.commits[number])
+        if not changes or any(change.path not in theirs for change in changes):
+            return False
+        pairs = [(self._net_lines(change), self._net_lines(theirs[change.path])) for change in changes]
+        return any(+made or -made for made, _ in pairs) and all(
+            +made <= -undone and -made <= +undone for made, undone in pairs
+        )
+
+    def _net_lines(self, change: Change) -> Counter[bytes]:
+        """Added lines count up, and removed ones down."""
+        objects = self._repo.objects
+        old, new = (
+            objects.blob(side.oid).splitlines() if side and side.oid in objects else [] for side in change[1:]
+        )
+        lines = Counter(new)
+        lines.subtract(old)
+        return lines
+
     def _by_content(self, commit: Commit, seen: dict[int, Record]) -> dict[int, bool]:
-        """The same, from the files: `git revert -n A B` names one commit, and a rebase breaks names."""
-        if len(commit.parents) != 1:
-            return {}
+        """From the files alone: `git revert -n A B` names one commit, and a rebase breaks names."""
         now = {path: new for path, _, new in self._changes(commit.oid)}
         earlier: dict[str, set[Entry | None]] = {}
         effect = {}

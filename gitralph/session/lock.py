@@ -5,7 +5,7 @@ import os
 import signal
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -70,10 +70,18 @@ def runner_lock(address: Address) -> Iterator[None]:
             file.truncate(0)
 
 
-@contextmanager
-def branch_lock(address: Address) -> Iterator[None]:
+def branch_lock(address: Address) -> AbstractContextManager[None]:
     """Held while the branch and its worktree move, which a steering command may do during a run."""
-    path = address.local_file("branch")
+    return _held(address.local_file("branch"))
+
+
+def delivery_lock(address: Address) -> AbstractContextManager[None]:
+    """Held while a session changes its base or the user's checkout, which all sessions share."""
+    return _held(address.local_file("branch").with_name("delivery"))
+
+
+@contextmanager
+def _held(path: Path) -> Iterator[None]:
     path.parent.mkdir(exist_ok=True)
     with path.open("a") as file:
         fcntl.flock(file, fcntl.LOCK_EX)

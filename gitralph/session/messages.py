@@ -12,6 +12,7 @@ _REVERT = re.compile(r"^This reverts commit ([0-9a-f]{7,40})\b", re.MULTILINE)
 _CLOSING = re.compile(
     r"\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(:?\s+)(?=\S*#\d|https?://|gh-\d)", re.IGNORECASE
 )
+_MENTION = re.compile(r"(?<!\w)@(?=\w)")
 _SKIP_CI = re.compile(r"\[((?:skip|no)[ -](?:ci|actions)|(?:ci|actions) skip)\]", re.IGNORECASE)
 _TYPE_BY_VERB = {
     "fix": ("fix", "repair", "correct"),
@@ -49,7 +50,8 @@ def reverted(message: str) -> list[str]:
 
 
 def defuse(text: str) -> str:
-    """Agent text that cannot make a forge close an issue or skip its checks."""
+    """Agent text that cannot make a forge mention someone, close an issue or skip its checks."""
+    text = _MENTION.sub("@\u200b", text)
     return _SKIP_CI.sub(r"(\1)", _CLOSING.sub(r"\1\2issue ", text))
 
 
@@ -77,7 +79,7 @@ def commit_message(session: str, record: Record, subject: str) -> str:
     if not record.accepted:
         subject = conventional(f"{label(record)} {record.result}: {record.title}".removesuffix(": "), "chore")
     told = (("", record.summary), ("Reason:\n", record.reason), ("Question:\n", record.question))
-    paragraphs = [subject, *(lead + quote(text) for lead, text in told if text)]
+    paragraphs = [defuse(subject), *(lead + quote(text) for lead, text in told if text)]
     if record.feedback:
         paragraphs.append(quote(record.feedback, 600))
     if record.flags:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gitralph.errors import RalphError
-from gitralph.git import RefMoved, Repo, Update
+from gitralph.git import RefMoved, Repo, Update, scratch
 from gitralph.git.checkout import Checkout, worktrees
 from gitralph.resources import user_state_folder
 from gitralph.session.address import Address
@@ -22,12 +22,27 @@ def users_repo(repo: Repo) -> Repo:
     return Repo.discover(found) if found else repo
 
 
+def _checkout_of(address: Address) -> Checkout | None:
+    """Where the branch is checked out, also after the repository has been moved or copied."""
+    repo = address.repo
+    found = Checkout.of_branch(repo, address.branch)
+    if not found or (found.path / ".git").is_dir() or found.git_dir.is_relative_to(repo.common_dir):
+        return found
+    entry = repo.common_dir / "worktrees" / found.git_dir.name
+    if not found.git_dir.exists():
+        repo.shared("worktree", "repair")
+    elif entry.exists() and not entry.samefile(found.git_dir):
+        scratch.remove(entry)  # the worktree is the original repository's, and we must leave it alone
+        return None
+    return found
+
+
 def ensure(address: Address) -> Path:
     """The worktree of the session's branch; made, or put back on the branch, if need be."""
     repo, path = address.repo, address.worktree
     address.folder.mkdir(parents=True, exist_ok=True)
     path.with_name("checkout").write_text(str(repo.root), encoding="utf-8")
-    found = Checkout.of_branch(repo, address.branch)
+    found = _checkout_of(address)
     if found and found.path != path.with_name(f"{path.name}.new"):
         return found.path
     if not path.exists():
@@ -44,13 +59,13 @@ def is_disposable(address: Address) -> bool:
     if head is None:  # its repository was moved or made anew: we cannot tell, so it stays
         return False
     known = checkout.branch() or checkout.git("for-each-ref", "--count=1", "--contains", head)
-    return bool(known) and not checkout.edits()
+    return bool(known) and not checkout.edits() and not checkout.is_mid_operation()
 
 
 def remove(address: Address) -> bool:
     """Remove the worktree unless it holds a person's work. Returns whether it is gone."""
     repo, path = address.repo, address.worktree
-    if path.exists() and not is_disposable(address):
+    if path.exists() and (not is_disposable(address) or Checkout(path).has_ignored_files()):
         return False
     if any(listed.path == path for listed in worktrees(repo)):
         Checkout(path).remove(repo)
@@ -89,7 +104,7 @@ def move_branch(address: Address, old: str, new: str, *, insist: bool = True) ->
 def _move(address: Address, old: str, new: str, insist: bool) -> str | None:
     repo, notice = address.repo, None
     same_files = repo.objects.tree_of(old) == repo.objects.tree_of(new)
-    checkout = None if same_files else Checkout.of_branch(repo, address.branch)
+    checkout = None if same_files else _checkout_of(address)
     if checkout and not checkout.carry(old, new):
         if not insist:
             hint = "Commit or stash them there, then run this again."

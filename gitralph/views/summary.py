@@ -3,6 +3,7 @@
 from gitralph.errors import ExitCode
 from gitralph.runner import endings
 from gitralph.runner.events import Ending, Suggestion
+from gitralph.session import delivery
 from gitralph.session.address import Address
 from gitralph.session.store import Session
 from gitralph.text import count
@@ -62,6 +63,9 @@ def _state_of(standing: Standing) -> tuple[str, str | None, Ending]:
         )
     if isinstance(action, Approval):
         return "waiting", "approval", endings.awaiting(standing, action)
+    if isinstance(action, Finish) and (proposal := delivery.proposal(standing.session)):
+        sync = Suggestion("git ralph pr sync", "work through its review and failed checks")
+        return "finished", None, telling(f"Pull request: {proposal.url}", sync)
     if isinstance(action, Finish) and progress.flagged:
         return "waiting", "review", endings.flagged(standing, progress.flagged)
     if isinstance(action, Finish) and "repair" not in progress.held:

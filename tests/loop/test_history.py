@@ -1,5 +1,7 @@
 """History is the state: plain git on the branch steers the next run."""
 
+import shutil
+
 import pytest
 
 from tests.support import Project
@@ -129,6 +131,45 @@ def test_edits_in_the_worktree_survive_new_work(app, agent, branch):
     app.ralph("clean")
     assert (branch.read("app.sh"), branch.read("feature3.sh")) == ("unrelated\n", "in the way\n")
     assert app.read("feature3.sh") == "echo done 3\n"
+
+
+def test_one_revert_of_two_tasks_that_share_a_file_with_a_later_one(app, agent):
+    app.commit({"app.sh": "".join(f"slot {n}\n" + "padding\n" * 5 for n in (1, 2, 3))})
+    agent.does('work; sed "s/slot $RALPH_TASK/filled $RALPH_TASK/" app.sh > new; mv new app.sh')
+    app.ralph("start", *agent.flags, "--finish", "keep")
+    branch = Project(app.ralph("path").strip())
+    branch.git("revert", "-n", "HEAD~1", "HEAD~2")
+    branch.git("commit", "-q", "--no-edit")
+    assert open_tasks(app) == ["1", "2"]
+
+
+def test_a_revert_that_is_merged_in_from_a_side_branch(app, branch):
+    branch.git("switch", "-qc", "side")
+    branch.git("revert", "--no-edit", "HEAD~1")
+    branch.git("switch", "-q", "ralph/prd")
+    branch.git("merge", "-q", "--no-ff", "--no-edit", "side")
+    assert open_tasks(app) == ["2"]
+
+
+def test_nothing_lands_during_a_persons_rebase_and_their_ignored_files_stay(app, agent, branch):
+    app.ralph("revert", 2)
+    branch.git("-c", "sequence.editor=echo break >>", "rebase", "-q", "-i", "HEAD~1")
+    assert "rebase of ralph/prd is under way" in app.ralph("start", code=3)
+    branch.git("rebase", "--continue")
+    app.write({".git/info/exclude": "*.local\n"})
+    branch.write({"notes.local": "mine\n"})
+    app.ralph("start", "--finish", "merge")
+    assert (agent.tasks, branch.read("notes.local")) == (["3"], "mine\n")
+
+
+@pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])
+def test_a_repository_that_was_moved_or_copied_goes_on(app, branch, tmp_path, relocate):
+    app.ralph("revert", 1)
+    other = Project(relocate(app.root, tmp_path / "elsewhere"))
+    other.ralph("start", "--finish", "merge")
+    assert other.read("feature3.sh")
+    if relocate is shutil.copytree:
+        assert (branch.git("status", "--porcelain"), open_tasks(app)) == ("", ["2", "3"])
 
 
 def test_a_newer_format_is_refused(app, branch, tmp_path):

@@ -217,6 +217,16 @@ def test_kinds_of_repository(app, agent, tmp_path, make):
     assert (other.git("status", "--porcelain"), other.read("PRD.md")) == ("", TICKED)
 
 
+def test_an_edit_inside_a_submodule_is_sent_back_and_carries_no_gate(app, agent, tmp_path):
+    library = Project.create(tmp_path / "library")
+    library.commit({"lib.sh": "old\n"})
+    app.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.root, "lib")
+    app.git("commit", "-qm", "library")
+    agent.does('grep -q old lib/lib.sh; work; if test "$RALPH_ITERATION" = 1; then echo new > lib/lib.sh; fi')
+    assert "lib/lib.sh, in a submodule" in app.ralph("start", *agent.flags)
+    assert app.trailers("Ralph-Result") == ["failed", "passed", "passed", "passed"]
+
+
 def test_commits_are_signed_when_the_user_signs(app, agent, home):
     if subprocess.run(
         f"ssh-keygen -q -t ed25519 -N '' -f {home}/key", shell=True, capture_output=True

@@ -95,6 +95,17 @@ def test_steering_while_an_agent_works(app, agent):
     assert app.read("mine.txt") == "mine\n"
 
 
+def test_a_task_that_is_edited_during_its_turn_is_not_done_by_that_turn(app, agent):
+    agent.does('if test "$RALPH_ITERATION" = 1; then hold one; fi; work')
+    runner = app.spawn("start", *agent.flags)
+    wait_until(lambda: agent.is_at("one"))
+    app.ralph("edit", env={"GIT_EDITOR": "perl -pi -e 's/Add one/Add one\\n  As a PDF./'"})
+    agent.release("one")
+    ended(runner)
+    assert agent.tasks == ["1", "1", "2", "3"]
+    assert "As a PDF." in agent.prompt(2)
+
+
 def test_a_revert_during_a_turn_redoes_what_it_took_back(app, agent):
     agent.does('if test "$RALPH_ITERATION" = 2; then hold two; fi; work')
     runner = app.spawn("start", *agent.flags)
