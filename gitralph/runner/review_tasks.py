@@ -31,18 +31,18 @@ def new_items(standing: Standing, items: list[Item]) -> list[Item]:
     return [i for i in items if i.key not in requests and not (i.kind == "check" and i.about in in_hand)]
 
 
-def _as_task(api: Api, item: Item) -> tuple[str, str]:
+def as_task(item: Item, text: str) -> tuple[str, str]:
     place = one_line(
         re.sub(r"[^\w./:-]+", " ", item.place), 120
     )  # nothing that reads as a tag or a dependency
     # A body that holds a heading is added as a block of code, so no line of it is a field such as Verify.
-    return _TITLES[item.kind].format(place), f"# From the pull request\n{reviews.full_text(api, item)}"
+    return _TITLES[item.kind].format(place), f"# From the pull request\n{text}"
 
 
 def add(api: Api, ledger: Ledger, pull: Pull, items: list[Item]) -> None:
     """One write holds the tasks and the record of where they came from, so a crash cannot add them twice."""
     standing, session = ledger.standing, ledger.standing.session
-    texts = {item.key: _as_task(api, item) for item in items}
+    texts = {item.key: as_task(item, reviews.full_text(api, item)) for item in items}
 
     def change(draft: Draft) -> None:
         standing.refresh()

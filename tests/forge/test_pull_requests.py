@@ -62,6 +62,8 @@ def test_flags_come_first_and_agent_text_does_nothing(app, agent, github):
     assert re.findall(r"(?m)^## (\w+)", pull["body"]) == ["Flagged", "Tasks", "Gates"]
     assert "tests/test\\_app.sh" in pull["body"] and "acme/all" in pull["body"]
     assert not ACTS_ON_A_FORGE.search(pull["title"] + pull["body"])
+    commits = app.git("log", "--format=%B", f"main..{BRANCH}")
+    assert "someone" in commits and not re.search(r"@\w|fixes #|closes GH|resolves http", commits)
 
 
 @pytest.mark.slow
