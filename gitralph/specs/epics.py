@@ -106,7 +106,7 @@ class Epics:
     def _is_complete(self, folder: str) -> bool:
         data, session = self.repo.objects.read(self.tree, f"{folder}/tasks.md"), self.sessions.get(folder)
         if data is None:
-            return False
+            return session is not None and self._holds_all_but_the_list(session, folder)
         try:
             listed = tasks.read(data, "tasks.md").tasks
         except RalphError:
@@ -116,6 +116,14 @@ class Epics:
             progress = Standing(session).progress
             left -= {task.title for task in progress.tasks if task.id in progress.skipped}
         return not left
+
+    def _holds_all_but_the_list(self, session: Session, folder: str) -> bool:
+        """A task list that the user never committed stays out of the merge."""
+        squash, objects = session.state.squash, self.repo.objects
+        if not (squash and self.tip and self.repo.is_ancestor(squash, self.tip)):
+            return False
+        was_reverted = objects.entry(objects.tree_of(squash), f"{folder}/tasks.md")
+        return not was_reverted and not Standing(session).progress.open
 
 
 def _activity(session: Session | None) -> Activity | None:

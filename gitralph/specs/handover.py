@@ -28,7 +28,10 @@ def briefing(epics: Epics, place: Place) -> str:
 def _built(epics: Epics, name: str) -> str:
     repo, objects, folder = epics.repo, epics.repo.objects, folder_of(name)
     files: dict[str, str] = {}
-    for oid in reversed(repo.commits_touching(str(epics.tip), f"{folder}/tasks.md")[:10]):
+    session, commits = epics.sessions.get(folder), repo.commits_touching(str(epics.tip), f"{folder}/tasks.md")
+    if not commits and session and session.state.squash:
+        commits = [session.state.squash]
+    for oid in reversed(commits[:10]):
         commit = objects.commit(oid)
         changes = objects.changes(objects.tree_of(commit.parents[0]), commit.tree) if commit.parents else []
         for path, old, new in changes:
@@ -37,7 +40,7 @@ def _built(epics: Epics, name: str) -> str:
     lines = [f"What the spec {name} built (its documents are in {folder}/):"]
     lines += [f"- {how} {one_line(path)}" for path, how in list(files.items())[:_FILES_LISTED]]
     lines += [f"- and {len(files) - _FILES_LISTED} more files"] * (len(files) > _FILES_LISTED)
-    return "\n".join([*lines, experience(epics.sessions.get(folder))]).strip()
+    return "\n".join([*lines, experience(session)]).strip()
 
 
 def experience(session: Session | None) -> str:

@@ -78,7 +78,11 @@ def _describe(repo: Repo, job: Job, turn: Labour, batch: list[Source], workspace
         notes[source.note_path] = source.note(printable(head(data.decode(errors="replace"), _NOTE_LIMIT)))
     record.title, record.interim = f"describe {count(len(batch), 'file')}", True
     record.artifacts = {path.removeprefix(f"{FOLDER}/"): path for path in notes}
-    return Outcome(record, repo.objects.edit(job.start_tree, notes), halts=outcome.halts)
+    outcome.files = {
+        artifact_path(record.number, name): notes[path] for name, path in record.artifacts.items()
+    }
+    outcome.tree = repo.objects.edit(job.start_tree, notes)
+    return outcome
 
 
 def _last(repo: Repo, start: str, scope: Scope, describe: Labour, workspace: Workspace) -> Outcome:

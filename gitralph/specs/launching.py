@@ -9,6 +9,7 @@ from gitralph import tasks
 from gitralph.config import Values, overlay
 from gitralph.errors import ExitCode, RalphError
 from gitralph.git import Repo
+from gitralph.runner import consent
 from gitralph.runner.events import Ending, Suggestion
 from gitralph.runner.opening import StartRequest
 from gitralph.session.address import Address, current_name
@@ -70,6 +71,7 @@ def _resumed(epics: Epics, closed: State, request: StartRequest) -> StartRequest
     """A bare start after a triage, or after a run that ended between two specs."""
     variables, has_tasks = closed.options.variables, tasks.find_default(epics.repo.root)
     if variables.get(WHOLE_EPIC) and variables[EPIC] in epics.names:
+        consent.require(Session(Address(epics.repo, closed.name)))  # its settings are handed on
         going_on = _next(Epics(epics.repo, closed.base), variables[EPIC], _like(closed, request))
         is_over = isinstance(going_on, Ending) and going_on.code == ExitCode.FINISHED
         return request if is_over and has_tasks else going_on

@@ -9,6 +9,7 @@ from gitralph.gates import Submission
 from gitralph.git import Change
 from gitralph.git.scratch import remove
 from gitralph.git.workspace import Workspace
+from gitralph.runner import consent
 from gitralph.runner.context import Context
 from gitralph.runner.control import Control
 from gitralph.runner.events import Emit
@@ -39,6 +40,7 @@ class Prototype:
 
 
 def _context(standing: Standing, emit: Emit, control: Control) -> Context:
+    consent.require(standing.session)
     return Context(standing.session.address, standing.settings, standing.workflow, (), emit, control.cancel)
 
 

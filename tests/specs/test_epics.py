@@ -111,6 +111,14 @@ def test_an_approval_goes_on_to_the_next_spec_and_a_skipped_task_holds_up_none(c
 
 
 @pytest.mark.slow
+def test_a_spec_whose_task_list_was_never_committed_completes(code, writer):
+    code.write({FILE: EPIC, "specs/catalog/tasks.md": "- [ ] Add it\n"})
+    code.ralph("start", "--epic", "shop", "--name", "catalog", *writer.flags)
+    code.ralph("start", "--epic", "shop", "--name", "cart", *writer.flags, code=3)
+    assert "added catalog-1-1.sh" in writer.prompt("research", "cart")
+
+
+@pytest.mark.slow
 def test_a_stop_during_the_final_gates_ends_the_epic(code, writer, tmp_path):
     at, go = tmp_path / "at", tmp_path / "go"
     gate = f"case $PWD in */final/*) touch {at}; until test -e {go}; do sleep 0.02; done;; esac; sh check.sh"

@@ -64,6 +64,7 @@ def test_only_new_content_costs_a_call(project, writer, index):
     assert project.git("rev-parse", "HEAD:src/models/order.py") in project.read(
         f"{INDEX}/models/src/models/order.py.md"
     )
+    assert "Words of index" in project.ralph("show", "models/src/models/order.py.md@1")
     assert "up to date" in index()
 
     project.commit(
