@@ -14,6 +14,10 @@ _GIVE_A_REASON = 'say why under "reason" in the JSON file at $RALPH_RESULT'
 NO_TEST_RAN = (
     "No test ran, and a run of zero tests is not a pass. The project's test command must run at least one."
 )
+NOTHING_REPAIRED = (
+    "No file was changed. The gates failed in a fresh checkout, where only what is committed or declared "
+    "as a dependency counts: ignored files and packages installed by hand are not there."
+)
 
 
 def bounded(text: str) -> str:

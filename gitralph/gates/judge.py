@@ -170,7 +170,10 @@ class Trial:
             self.diff, has_substance=self.prover.has_substance, has_gate=bool(tests)
         )
         if not self.ask.reason.strip():
-            raise Refused(feedback.ask_for_proof(missing, self.diff))
+            advice = (
+                feedback.NOTHING_REPAIRED if self.ask.repair else feedback.ask_for_proof(missing, self.diff)
+            )
+            raise Refused(advice)
         return "referee", missing
 
     def _is_proved(self, standings: list[Standing], tests: list[Standing]) -> bool:

@@ -113,7 +113,7 @@ def test_a_package_installed_by_hand_does_not_carry_the_final_gate(project):
     install = 'cd "$VIRTUAL_ENV"/lib/*/site-packages && echo "from operator import mul" > by_hand.py'
     output = play(project, [Step("Add mul", files, "proved", shell=install)], code=1)
     assert project.trailers("Ralph-Proof") == ["proved"]
-    assert "by_hand" in output
+    assert "installed by hand" in output
 
 
 def test_a_red_baseline_costs_no_agent(project):
