@@ -46,7 +46,7 @@ def command(ready: bool, as_json: bool) -> int:
         for s in sessions
     ]
     parts = filter(None, ("\n".join(lines), epics.render(places)))
-    page("\n\n".join(parts) or "No session yet. Start one with `git ralph start`.")
+    page("\n\n".join(parts) or ("" if current else "No session yet. Start one with `git ralph start`."))
     return code
 
 

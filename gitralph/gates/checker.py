@@ -84,7 +84,6 @@ class Checker:
         head: str,
         *,
         owed: Sequence[str] = (),
-        base_tree: str = "",
     ) -> Report:
         """The gates before any work. Raises SetupFailed."""
         bench = self._bench(workspace, gates, head)

@@ -26,7 +26,7 @@ class Hooks:
 
     @property
     def folder(self) -> Path:
-        configured = self.repo.config.get("core.hookspath")
+        configured = self.repo.config.get("ralph.hookspath") or self.repo.config.get("core.hookspath")
         return self.checkout / Path(configured).expanduser() if configured else self.repo.common_dir / "hooks"
 
     def contains(self, path: str) -> bool:

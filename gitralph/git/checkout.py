@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,10 +48,13 @@ def _pathspecs(paths: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
+@dataclass(frozen=True)
 class Checkout:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.git = Git(path, "--literal-pathspecs", "-c", "submodule.recurse=false")
+    path: Path
+
+    @cached_property
+    def git(self) -> Git:
+        return Git(self.path, "--literal-pathspecs", "-c", "submodule.recurse=false")
 
     @classmethod
     def of_branch(cls, repo: Repo, branch: str) -> "Checkout | None":

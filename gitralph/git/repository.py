@@ -94,6 +94,9 @@ class Repo:
     def head(self) -> str | None:
         return self.git.maybe("rev-parse", "-q", "--verify", "HEAD^{commit}")
 
+    def is_ignored(self, path: str) -> bool:
+        return self.git.maybe("check-ignore", "-q", "--", path) is not None
+
     def is_ref_name(self, name: str) -> bool:
         return self.git.maybe("check-ref-format", name) is not None
 

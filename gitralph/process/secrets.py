@@ -58,6 +58,13 @@ class Secrets:
             text = text.replace(f"[redacted {name}]", value)
         return text
 
+    def restore_from(self, original: bytes, data: bytes) -> bytes:
+        """Undo `scrub` for the secrets that `original`, the user's own version of `data`, holds."""
+        for value, name in self._names:
+            if os.fsencode(value) in original:
+                data = data.replace(os.fsencode(f"[redacted {name}]"), os.fsencode(value))
+        return data
+
     def names_in(self, data: bytes) -> list[str]:
         return sorted({name for value, name in self._names if os.fsencode(value) in data})
 

@@ -1,25 +1,18 @@
 """The finish: build the squash, gate it in a fresh checkout, and only then touch the user's branch."""
 
-import shlex
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from gitralph.config import Finish
 from gitralph.errors import ExitCode, RalphError
 from gitralph.gates import SetupFailed
-from gitralph.git import GitError, Update
-from gitralph.git.checkout import Checkout
-from gitralph.runner import endings, landing, pull_request, squash
+from gitralph.runner import endings, landing, merging, pull_request, squash
 from gitralph.runner.context import Context
 from gitralph.runner.events import Activity, Ending, Notice, Suggestion
 from gitralph.runner.ledger import Ledger
-from gitralph.runner.squash import Squash
-from gitralph.session import worktree
 from gitralph.session.lock import delivery_lock
 from gitralph.session.messages import gate_line
-from gitralph.session.store import Draft
 from gitralph.workflow.standing import Standing
-
-_MERGE_AGAIN = Suggestion("git ralph merge", "then merge")
 
 
 @dataclass(frozen=True)
@@ -32,36 +25,26 @@ class Red:
     base: str | None = None
 
 
-@dataclass(frozen=True)
-class Target:
-    """The base. `ref` is None for a detached HEAD, and `tip` for a branch with no commit yet."""
-
-    ref: str | None
-    tip: str | None
-    checkout: Checkout | None
-
-    @property
-    def name(self) -> str:
-        return (self.ref or "HEAD").removeprefix("refs/heads/")
-
-
 def finish(
-    context: Context, ledger: Ledger, how: Finish, *, accept_flags: bool = False
+    context: Context,
+    ledger: Ledger,
+    how: Finish,
+    stopped: Callable[[], object],
+    *,
+    accept_flags: bool = False,
 ) -> Ending | Red | None:
-    """None means that something moved while the gates ran, so that the caller must look again."""
+    """None means that something moved, or the run was `stopped`, while the gates ran."""
     standing = ledger.standing
     if how == "keep":
         return _keep(context, standing)
     if how == "pr":
         return _propose(context, ledger)
-    target = _target(standing)
-    if landed := _already_landed(standing, target):
-        parent = next(iter(context.repo.objects.commit(landed).parents), None)
-        squash.write_copies(squash.build(standing, parent).users_copies(context.repo.root, target.checkout))
-        return _close(ledger, target, landed)
+    target = merging.find_target(standing)
+    if ending := merging.complete_cut_short(ledger, target):
+        return ending
     built = squash.build(standing, target.tip)
     if built.conflicts:
-        return _conflict(standing, target, built.conflicts)
+        return merging.conflict(standing, target, built.conflicts)
     if how == "apply" and not target.checkout:
         hint = f"Run `git switch {target.name}`, then `git ralph merge --apply`."
         raise RalphError(f"{target.name} is not checked out.", hint, ExitCode.NEEDS_PERSON)
@@ -71,11 +54,11 @@ def finish(
         return replace(red, base=target.tip if moved else None)
     with delivery_lock(context.address):
         standing.refresh()
-        if (standing.tip, standing.progress) != seen or _target(standing).tip != target.tip:
+        if stopped() or (standing.tip, standing.progress) != seen or merging.find_target(standing) != target:
             return None
         if standing.progress.flagged and not accept_flags:
             return endings.flagged(standing, standing.progress.flagged)
-        return _deliver(context, ledger, target, built, how)
+        return merging.deliver(ledger, target, built, how)
 
 
 def final_gates(context: Context, standing: Standing, tree: str, base_tree: str) -> Red | None:
@@ -85,7 +68,7 @@ def final_gates(context: Context, standing: Standing, tree: str, base_tree: str)
         gates = context.checker.detect(tree)
     owed = standing.progress.owed
     try:
-        with context.pool.fresh(standing.overlay()) as workspace:
+        with context.pool.fresh() as workspace:
             report = context.checker.final(
                 workspace, gates, tree, standing.tip, owed=owed, base_tree=base_tree
             )
@@ -144,100 +127,3 @@ def _propose(context: Context, ledger: Ledger) -> Ending | Red | None:
     if (standing.tip, standing.progress) != seen:
         return None
     return pull_request.publish(ledger, complete=complete)
-
-
-def _target(standing: Standing) -> Target:
-    repo, state = standing.repo, standing.session.state
-    into = "Say where it goes: `git ralph merge --into BRANCH`."
-    if state.base is None:
-        if repo.current_branch():
-            raise RalphError(
-                "The session began on a detached HEAD, which you have left.", into, ExitCode.NEEDS_PERSON
-            )
-        return Target(None, repo.head(), Checkout(repo.root))
-    target = Target(state.base, repo.refs.get(state.base), Checkout.of_branch(repo, state.base))
-    if target.tip is None and target.checkout is None:
-        raise RalphError(f"The base branch {target.name} is gone.", into, ExitCode.NEEDS_PERSON)
-    return target
-
-
-def _already_landed(standing: Standing, target: Target) -> str | None:
-    """The squash, if a crash came between moving the base and closing the session."""
-    commit, repo = standing.session.state.squash, standing.repo
-    if commit and target.tip and repo.is_ancestor(commit, target.tip):
-        return commit if standing.tip in repo.objects.commit(commit).message else None
-    return None
-
-
-def _conflict(standing: Standing, target: Target, paths: list[str]) -> Ending:
-    folder = shlex.quote(str(worktree.ensure(standing.session.address)))
-    suggestions = [
-        Suggestion(
-            f"git -C {folder} merge {shlex.quote(target.name) if target.ref else target.tip}",
-            "resolve it there, and commit",
-        ),
-        _MERGE_AGAIN,
-    ]
-    headline = f"Not merged: the session conflicts with {target.name}. Nothing was changed."
-    return Ending(ExitCode.NEEDS_PERSON, headline, [f"  {path}" for path in paths[:50]], suggestions)
-
-
-def _deliver(context: Context, ledger: Ledger, target: Target, built: Squash, how: Finish) -> Ending:
-    standing, repo, checkout = ledger.standing, context.repo, target.checkout
-    try:
-        copies = built.users_copies(repo.root, checkout)
-    except RalphError as error:
-        return Ending(ExitCode.NEEDS_PERSON, f"Not merged: {error.message}", [error.hint], [_MERGE_AGAIN])
-    left = [path for path in built.delivered if checkout and checkout.path / path in copies]
-    changes = [
-        change for change in repo.objects.changes(built.base_tree, built.tree) if change.path not in left
-    ]
-    if checkout and (paths := checkout.overlaps(changes)):
-        return _overlap([f"  {path}" for path in paths[:50]], how)
-    commit = None
-    if how == "apply":
-        assert checkout
-        before = checkout.staged(change.path for change in changes)
-        tree = repo.objects.edit(built.base_tree, {path: new for path, _, new in changes})
-        if not checkout.carry(built.base_tree, tree):
-            return _overlap([], how)
-        checkout.stage(before)
-    elif built.tree != built.base_tree:
-        parents = [target.tip] if target.tip else []
-        commit = repo.write_commit(built.tree, parents, squash.message(standing), public=True)
-
-        def remember(draft: Draft) -> None:
-            draft.state.squash = commit
-
-        standing.session.write(f"Squash as {commit[:12]}", remember)
-        try:
-            if checkout:
-                checkout.fast_forward(commit, {path: repo.objects.entry(built.tree, path) for path in left})
-            else:
-                repo.refs.update(Update(str(target.ref), commit, target.tip))
-        except GitError as error:
-            return _overlap([error.stderr], how)
-    squash.write_copies(copies)
-    return _close(ledger, target, commit, applied=how == "apply")
-
-
-def _overlap(details: list[str], how: Finish) -> Ending:
-    again = Suggestion(
-        "git ralph merge" + " --apply" * (how == "apply"), "once you have committed or stashed them"
-    )
-    headline = "Not merged: uncommitted changes in your checkout are in the way. Nothing was changed."
-    return Ending(ExitCode.NEEDS_PERSON, headline, details, [again])
-
-
-def _close(ledger: Ledger, target: Target, commit: str | None, *, applied: bool = False) -> Ending:
-    if applied:
-        headline, look = "Applied to your checkout, uncommitted.", Suggestion("git status", "see the changes")
-    elif commit:
-        headline = f"Merged into {target.name} as {commit[:7]}."
-        look = Suggestion(f"git show {commit[:7]}", "see the result")
-    else:
-        headline, look = (
-            f"Finished: {target.name} needs no change.",
-            Suggestion("git ralph status", "see the tasks"),
-        )
-    return landing.close(ledger, headline, look, applied=applied)

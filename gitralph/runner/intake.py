@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 from gitralph import tasks
 from gitralph.git import Repo
 from gitralph.session.memo import files_seen
+from gitralph.session.records import State
 from gitralph.session.store import Draft
 from gitralph.workflow import plans
 from gitralph.workflow.definition import FOLDER, inside
@@ -12,14 +13,19 @@ from gitralph.workflow.plans import Plan
 from gitralph.workflow.standing import Standing
 from gitralph.workflow.supplies import TASK_LIST
 
+_PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
+_CONTRACTS = (".json", ".yaml", ".yml", ".graphql", ".proto", ".feature")  # never carried if ignored
 _CARRIED_FILES = 200
 _CARRIED_BYTES = 1_000_000
 
 
 def stored_path(repo: Repo, file: Path) -> str:
-    """From the checkout's root; absolute for a file outside it."""
+    """From the checkout's root; absolute for a file outside it, or in a submodule."""
     file = file.resolve()
-    return (file.relative_to(repo.root) if file.is_relative_to(repo.root) else file).as_posix()
+    owner = next(
+        (folder for folder in file.parents if folder == repo.root or (folder / ".git").exists()), None
+    )
+    return (file.relative_to(repo.root) if owner == repo.root else file).as_posix()
 
 
 def spec_folder(task_file: str) -> str | None:
@@ -29,14 +35,30 @@ def spec_folder(task_file: str) -> str | None:
     return str(path.parent) if inside and path.name.lower() == "tasks.md" else None
 
 
+def session_folder(state: State) -> str | None:
+    return state.options.variables.get(FOLDER) or (spec_folder(state.task_file) if state.task_file else None)
+
+
+def is_prose(path: str) -> bool:
+    return PurePosixPath(path).suffix.lower() in _PROSE
+
+
+def is_another_branchs(repo: Repo, state: State) -> bool:
+    """Whether the task file in the checkout is that of a branch other than the session's base."""
+    if not state.task_file or not state.base or repo.current_branch() == state.base:
+        return False
+    here, on_base = (repo.refs.get(f"{commit}:{state.task_file}") for commit in (repo.head(), state.base))
+    return here != on_base and here != repo.refs.get(f"{state.start}:{state.task_file}")
+
+
 def take_in(standing: Standing, draft: Draft) -> None:
     """Add to `draft` what changed in the user's files since the session last looked."""
     task_file = draft.state.task_file
-    folder = draft.state.options.variables.get(FOLDER) or (task_file and spec_folder(task_file))
-    for path in filter(None, (folder, *standing.workflow.carry)):
-        _carry(standing, draft, inside(path))
-    if task_file and (standing.repo.root / task_file).is_file():
-        _take_tasks(standing, draft, task_file)
+    if not (standing.plan and is_another_branchs(standing.repo, draft.state)):
+        for path in filter(None, (session_folder(draft.state), *standing.workflow.carry)):
+            _carry(standing, draft, inside(path))
+        if task_file and (standing.repo.root / task_file).is_file():
+            _take_tasks(standing, draft, task_file)
     if isinstance(data := draft.files.pop(f"supplied/{TASK_LIST}", None), bytes):
         draft.files |= Plan(plans.USERS_FILE, None, plans.read(data, "tasks.md", standing.settings)).files()
 
@@ -58,9 +80,8 @@ def _take_tasks(standing: Standing, draft: Draft, task_file: str) -> None:
         else plans.load(session, plans.USERS_FILE)
     )
     if old and before is not None and old.tasks.data != before:
-        plans.read(
-            now, task_file, standing.settings
-        )  # so that a fault is reported at its line in the user's file
+        # Read alone first, so that a fault is reported at its line in the user's file.
+        plans.read(now, task_file, standing.settings)
         data = tasks.merge(before, old.tasks.data, now, task_file, unit=old.tasks.unit)
     else:
         data = now
@@ -85,12 +106,12 @@ def _carry(standing: Standing, draft: Draft, place: str) -> None:
         if data == objects.read(start, path):
             if not fetched:  # else what is carried may be another machine's edit, which we never had
                 draft.files[f"carried/{path}"] = None
-        elif room:
+        elif room and (is_prose(path) or not repo.is_ignored(path)):
             room -= 1
             entry = repo.store_file(path, standing.session.secrets.scrub(data))
             draft.files[f"carried/{path}"] = None if committed and committed.oid == entry.oid else entry
 
 
 def _is_document(file: Path) -> bool:
-    plain = file.is_file() and not file.is_symlink() and not file.name.startswith(".env")
+    plain = file.is_file() and not file.is_symlink() and file.suffix.lower() in (*_PROSE, *_CONTRACTS)
     return plain and file.stat().st_size <= _CARRIED_BYTES

@@ -1,6 +1,7 @@
 """The coordinator: read history, land what is checked, start what is ready, and wait."""
 
 import time
+from dataclasses import replace
 from queue import Empty
 
 from gitralph import tasks
@@ -149,12 +150,13 @@ class Loop:
     def _finish(self) -> Ending | None:
         standing = self._standing
         if not (self._red and self._red.final and self._red.tree == standing.tree):
-            result = finish(self._context, self._ledger, self._settings.finish)
+            result = finish(self._context, self._ledger, self._settings.finish, self._must_end)
             if not isinstance(result, Red):
                 return result
             self._red = result
         if REPAIR in standing.progress.held:
-            return endings.held(standing)
+            ending = endings.held(standing)
+            return replace(ending, details=[*endings.still_red(self._red.failure).details, *ending.details])
         granted = standing.session.state.granted
         repairs = sum(
             r.step == REPAIR and r.result == "passed" and r.number > granted for r in standing.history.live

@@ -10,7 +10,7 @@ from gitralph import config, tasks
 from gitralph.config import Settings, Values
 from gitralph.errors import RalphError
 from gitralph.git import Repo
-from gitralph.runner.intake import spec_folder, stored_path
+from gitralph.runner.intake import is_another_branchs, spec_folder, stored_path
 from gitralph.session.address import Address, check_name, current_name
 from gitralph.session.memo import files_seen
 from gitralph.session.records import Options, State
@@ -71,6 +71,12 @@ def prepare(repo: Repo, request: StartRequest) -> Opening:
     repo.require_usable()
     choice = _choose(repo, request)
     address, state, resumed = choice.address, choice.state.model_copy(deep=True), not choice.is_new
+    if resumed and not request.name and is_another_branchs(repo, state):
+        base = str(state.base).removeprefix("refs/heads/")
+        raise RalphError(
+            f"Session {state.name} is open on the {state.task_file} of {base}, and this branch has another.",
+            f"Resume it with `--name {state.name}`, or start on this one with `--name NEW`.",
+        )
     workflow = definition.load(repo.root, state.workflow)
     settings = _pin_settings(repo, state, request.flags, resumed=resumed)
     file = repo.root / state.task_file if state.task_file else None

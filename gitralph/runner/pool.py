@@ -52,12 +52,11 @@ class Pool:
             self.give_back(workspace)
 
     @contextmanager
-    def fresh(self, overlay: list[Change]) -> Iterator[Workspace]:
-        """A workspace in which nothing has ever run."""
+    def fresh(self) -> Iterator[Workspace]:
+        """A workspace in which nothing has ever run, and which shows no uncommitted file."""
         folder = self._address.folder / "final"
         remove(folder)
         workspace = Workspace(self._address.repo, folder / "checkout")
-        workspace.overlay = overlay
         try:
             yield workspace
         finally:

@@ -9,6 +9,8 @@ from gitralph import tasks
 from gitralph.config import Unit
 from gitralph.git import EMPTY_TREE, Entry, merge_text
 from gitralph.git.checkout import Checkout
+from gitralph.process import Secrets
+from gitralph.runner.intake import is_prose, session_folder
 from gitralph.session.delivery import without_ticks
 from gitralph.session.messages import conventional, defuse
 from gitralph.text import count, one_line
@@ -30,11 +32,12 @@ class OwnFile:
     committed: bool  # an untracked file stays untracked, unless the branch has it
 
     def merged_with(self, theirs: bytes) -> bytes:
-        if theirs in (self.taken, self.ours):
-            return self.ours
+        taken, ours = (Secrets.from_env().restore_from(theirs, data) for data in (self.taken, self.ours))
+        if theirs in (taken, ours):
+            return ours
         if self.is_task_list:
-            return tasks.merge(self.taken, self.ours, theirs, self.path, unit=self.unit)
-        return merge_text(self.taken, self.ours, theirs)
+            return tasks.merge(taken, ours, theirs, self.path, unit=self.unit)
+        return merge_text(taken, ours, theirs)
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,9 @@ def build(standing: Standing, base_tip: str | None, *, commit_untracked: bool = 
             file := OwnFile(path, taken, ours, is_task_list, on_base, standing.settings.unit, committed)
         )
         if committed:
-            delivered[path] = ours if on_base is None or on_base == at_fork else file.merged_with(on_base)
+            # Merging also undoes our redaction of a secret that the base's copy has.
+            as_it_is = on_base is None or (on_base == at_fork and b"[redacted " not in taken)
+            delivered[path] = ours if as_it_is else file.merged_with(on_base or b"")
     theirs = objects.edit(tree, {path: objects.entry(fork, path) for path in delivered})
     merged = repo.merge_trees(fork, base, theirs)
     entries = {
@@ -97,9 +102,15 @@ def build(standing: Standing, base_tip: str | None, *, commit_untracked: bool = 
 def _own_paths(standing: Standing, fork: str, tree: str) -> list[tuple[str, bytes | None, bool]]:
     """Each path, its content when it was taken in, and whether it is the task list."""
     session, plan, objects = standing.session, standing.plan, standing.repo.objects
+    folder = session_folder(session.state)
+    specs = (
+        {path: entry for path, entry in objects.files(fork, folder).items() if is_prose(path)}
+        if folder
+        else {}
+    )
     found = {
         path: (path, objects.blob(entry.oid), False)
-        for path, entry in standing.carried().items()
+        for path, entry in (specs | standing.carried()).items()
         if objects.entry(tree, path) not in (None, objects.entry(fork, path))
     }
     path = plan and (plan.path or (session.state.task_file if plan.origin == plans.USERS_FILE else None))
@@ -117,12 +128,8 @@ def _own_paths(standing: Standing, fork: str, tree: str) -> list[tuple[str, byte
 def _ticked(standing: Standing, taken: bytes, at_fork: bytes | None, on_branch: bytes | None) -> bytes:
     plan = standing.require_plan()
     ours = tasks.tick(plan.tasks, standing.progress.ticked)
-    if plan.origin == plans.USERS_FILE and on_branch not in (
-        None,
-        at_fork,
-        taken,
-    ):  # a person edited it there
-        assert on_branch is not None
+    # Agents' edits to the user's list are discarded, so a person made this one.
+    if plan.origin == plans.USERS_FILE and on_branch and on_branch not in (at_fork, taken):
         return tasks.merge(at_fork or taken, ours, on_branch, plan.tasks.name, unit=plan.tasks.unit)
     return ours
 

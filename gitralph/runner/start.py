@@ -214,7 +214,6 @@ def _baseline(context: Context, standing: Standing) -> str:
             tree,
             standing.tip,
             owed=standing.progress.owed,
-            base_tree=standing.base_tree(),
         )
     untouched = tree == standing.base_tree()
     if report.empty and report.failure and untouched and _needs_tests(context, tree):
@@ -260,14 +259,18 @@ def merge(address: Address, emit: Emit, how: Finish, *, into: str | None, partia
         context = Context(address, standing.settings, standing.workflow, (), emit, control.cancel)
         ledger = Ledger(standing, emit)
         recover(context, ledger)
-        while True:
+        if standing.progress.open and not partial:  # the user may have ticked them since
+            session.write("Take in the task file", lambda draft: take_in(standing, draft))
+            standing.refresh()
+        while not control.cancel.is_set():
             if standing.unchecked:
                 result = adopt(context, ledger, standing.unchecked[0])
                 ledger.write_notes()
             elif not partial and (standing.progress.open or isinstance(standing.action, Work | Approval)):
                 return endings.unfinished(standing)
             else:
-                outcome = finish(context, ledger, how, accept_flags=True)
+                outcome = finish(context, ledger, how, control.cancel.is_set, accept_flags=True)
                 result = endings.still_red(outcome.failure) if isinstance(outcome, Red) else outcome
             if result:
                 return result
+        raise Interrupted

@@ -61,9 +61,7 @@ def take_turn(context: Context, job: Job, workspace: Workspace, budget: float | 
                 f"Your change held a secret from the environment ({leaked}), now blanked out. Read it at run time."
             )
         if result.status == "done" and (path := workspace.edited_in_submodule()):
-            raise Malformed(
-                f"You edited {path}, in a submodule, which cannot be committed. Do without, or say `manual`."
-            )
+            raise Malformed(f"You edited {path}, in a submodule. That cannot be committed; do without it.")
         if result.status != "done":
             record.result = result.status if job.task else "blocked"
             if record.result == "blocked":

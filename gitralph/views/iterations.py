@@ -28,7 +28,7 @@ def as_json(standing: Standing, record: Record, on_branch: bool) -> dict[str, An
 
 
 def line(standing: Standing, record: Record, on_branch: bool) -> str:
-    word = record.proof or record.verdict or record.result
+    word = record.proof or record.result
     cost = "" if record.spend.cost_usd is None else dollars(record.spend.cost_usd)
     what = one_line(f"{messages.label(record)}: {record.title}".removesuffix(": "), 100)
     columns = [

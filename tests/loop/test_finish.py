@@ -3,6 +3,7 @@
 import pytest
 
 from tests.agent import FILES, PRD
+from tests.support import Project, ended, wait_until
 
 TICKED = PRD.replace("[ ]", "[x]")
 
@@ -92,7 +93,7 @@ def test_ticked_boxes_over_red_gates_get_a_repair_and_over_green_ones_nothing(ap
     assert app.git("for-each-ref", "refs/ralph") == ""
     app.commit({"app.sh": None})
     agent.does("true")
-    app.ralph("start", *agent.flags, code=1)
+    assert "FAILED tests/test_app.sh" in app.ralph("start", *agent.flags, code=1)
     agent.does("echo 'echo app' > app.sh")
     app.ralph("start")
     assert agent.tasks == ["repair"] * 4 and app.read("app.sh")
@@ -113,3 +114,97 @@ def test_an_uncommitted_spec_folder_is_seen_by_the_agent_and_is_no_overlap(proje
     project.ralph("merge", "--name", "login")
     assert project.read("specs/login/spec.md") == "user\na\n\nb\n\nc\nagent\n"
     assert project.read("specs/login/tasks.md") == "- [x] Add one\n"
+
+
+def waiting_gate(agent):
+    return f"touch {agent.folder}/at-gate; until test -e {agent.folder}/go-gate; do sleep 0.02; done"
+
+
+@pytest.fixture
+def gating(kept, agent):
+    """`git ralph merge`, held in its final gates until `agent.release("gate")`."""
+    kept.commit({"tests/test_wait.sh": waiting_gate(agent)})
+    merge = kept.spawn("merge")
+    wait_until(lambda: agent.is_at("gate"))
+    return merge
+
+
+def test_switching_branch_during_the_final_gates_still_merges_into_the_base(kept, agent, gating):
+    kept.git("switch", "-qc", "hotfix")
+    agent.release("gate")
+    ended(gating)
+    assert kept.git("rev-parse", "main~") == kept.git("rev-parse", "hotfix")
+    assert kept.git("status", "--porcelain") == ""
+
+
+def test_stop_during_the_final_gates_merges_nothing(app, agent):
+    wait = f"case $PWD in */final/*) {waiting_gate(agent)}; esac"
+    runner = app.spawn("start", *agent.flags, "--test-cmd", f"{wait}; sh check.sh")
+    wait_until(lambda: agent.is_at("gate"))
+    app.ralph("stop")
+    agent.release("gate")
+    assert "Stopped" in ended(runner)
+    assert app.git("rev-list", "--count", "main") == "1"
+
+
+def test_a_base_that_is_being_rebased_or_is_locked_is_left_alone(kept):
+    kept.commit({"other.txt": "other\n"})
+    kept.git("-c", "sequence.editor=echo break >>", "rebase", "-q", "-i", "HEAD~1")
+    assert "rebase of the base" in kept.ralph("merge", code=3)
+    kept.git("rebase", "--abort")
+    kept.write({".git/index.lock": ""})
+    assert "git would not move main" in kept.ralph("merge", code=3)
+    kept.write({".git/index.lock": None, "PRD.md": None})
+    kept.ralph("merge")
+    assert kept.git("status", "--porcelain") == "D PRD.md"
+
+
+def test_a_detached_start_is_not_merged_onto_another_branchs_commit(app, agent):
+    app.git("switch", "-qc", "other")
+    app.commit({"other.txt": "other\n"})
+    app.git("switch", "-q", "--detach", "main")
+    app.ralph("start", *agent.flags, "--finish", "keep")
+    app.git("switch", "-q", "--detach", "other")
+    assert "--into" in app.ralph("merge", code=3)
+    app.ralph("merge", "--into", "main")
+    assert app.git("show", "main:feature1.sh")
+
+
+def test_another_branchs_task_file_is_not_taken_for_an_edit(app, agent):
+    app.ralph("start", *agent.flags, "--max-iterations", 1, code=1)
+    app.git("switch", "-qc", "other")
+    app.commit({"PRD.md": "- [ ] Add something else\n"})
+    assert "--name NEW" in app.ralph("start", code=2)
+    app.ralph("start", "--name", "prd", "--max-iterations", 9)
+    assert (app.git("show", "main:PRD.md"), app.read("PRD.md")) == (
+        TICKED.strip(),
+        "- [ ] Add something else\n",
+    )
+
+
+def test_a_task_file_in_a_submodule_leaves_the_submodule_in_place(app, agent, tmp_path):
+    specs = Project.create(tmp_path / "specs")
+    specs.commit({"PRD.md": "- [ ] Add one\n"})
+    app.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", specs.root, "specs")
+    app.git("commit", "-qm", "specs")
+    app.ralph("start", *agent.flags, "--prd", "specs/PRD.md")
+    assert app.git("diff", "--name-only", "HEAD~", "HEAD").split() == ["feature1.sh", "tests/test_1.sh"]
+    assert app.read("specs/PRD.md") == "- [x] Add one\n"
+
+
+def test_a_secret_in_the_users_own_file_stays_as_they_wrote_it(app, agent):
+    prd = "Log in with Xk39-dev-Pw77qz.\n\n- [ ] Add one for Xk39-dev-Pw77qz\n"
+    app.commit({"PRD.md": prd})
+    app.ralph("start", *agent.flags, env={"DB_PASSWORD": "Xk39-dev-Pw77qz"})
+    assert (app.read("PRD.md"), app.git("status", "--porcelain")) == (prd.replace("[ ]", "[x]"), "")
+    assert "Xk39" not in app.git("log", "-p", "ralph/prd/state")
+
+
+def test_only_documents_are_carried_and_a_tracked_one_is_no_overlap(project, agent):
+    project.commit({**FILES, "app/plan.md": "a\n\nb\n\nc\n", ".gitignore": "local.json\n"})
+    project.write({"app/tasks.md": "- [ ] Add one\n", "app/local.json": "{}", "app/wip.sh": "true\n"})
+    agent.does("work; test ! -e app/wip.sh; test ! -e app/local.json; echo agent >> app/plan.md")
+    project.ralph("start", *agent.flags, "--prd", "app", "--finish", "keep")
+    project.write({"app/plan.md": "user\na\n\nb\n\nc\n", "app/tasks.md": "- [ ] Add one\n- [ ] Add two\n"})
+    assert "1 new task" in project.ralph("merge")
+    assert project.read("app/plan.md") == "user\na\n\nb\n\nc\nagent\n"

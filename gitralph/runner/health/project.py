@@ -61,7 +61,7 @@ def examine(repo: Repo, settings: Settings, standing: Standing | None, *, run_ga
 def _run(context: Context, gates: list[Gate], head: str, standing: Standing | None) -> list[Check]:
     tree = context.repo.objects.tree_of(head)
     owed, base = (standing.progress.owed, standing.base_tree()) if standing else ([], tree)
-    with context.pool.fresh(standing.overlay() if standing else []) as workspace:
+    with context.pool.fresh() as workspace:
         report = context.checker.baseline(workspace, gates, tree, head, owed=owed, base_tree=base)
     if report.failure:
         text = "they fail in a fresh checkout" if not report.ok else "the test gate ran no test"

@@ -1,0 +1,164 @@
+"""Putting a gated squash on the user's branch, or saying what is in the way."""
+
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from gitralph import tasks
+from gitralph.config import Finish
+from gitralph.errors import ExitCode, RalphError
+from gitralph.git import GitError, Update
+from gitralph.git.checkout import Checkout, operation_on
+from gitralph.runner import landing, squash
+from gitralph.runner.events import Ending, Suggestion
+from gitralph.runner.ledger import Ledger
+from gitralph.runner.squash import Squash
+from gitralph.session import worktree
+from gitralph.session.store import Draft
+from gitralph.text import count
+from gitralph.workflow import plans
+from gitralph.workflow.standing import Standing
+
+_MERGE_AGAIN = Suggestion("git ralph merge", "then merge")
+
+
+@dataclass(frozen=True)
+class Target:
+    """The base. `ref` is None for a detached HEAD, and `tip` for a branch with no commit yet."""
+
+    ref: str | None
+    tip: str | None
+    checkout: Checkout | None
+
+    @property
+    def name(self) -> str:
+        return (self.ref or "HEAD").removeprefix("refs/heads/")
+
+
+def find_target(standing: Standing) -> Target:
+    repo, state = standing.repo, standing.session.state
+    into = "Say where it goes: `git ralph merge --into BRANCH`."
+    if state.base is None:
+        checkout, head = Checkout(repo.root), repo.head()
+        if repo.current_branch() or not (head and repo.is_ancestor(state.start, head)):
+            raise RalphError(
+                "The session began on a detached HEAD, which you have left.", into, ExitCode.NEEDS_PERSON
+            )
+        if repo.refs.under("refs/heads", f"--contains={head}") and head != state.start:
+            raise RalphError(
+                "Your detached HEAD is now on another branch's commit.", into, ExitCode.NEEDS_PERSON
+            )
+        return Target(None, head, checkout)
+    if operation := operation_on(repo, state.base):
+        hint = "Finish or abort it, then run `git ralph merge`."
+        raise RalphError(f"Not merged: a {operation} of the base is under way.", hint, ExitCode.NEEDS_PERSON)
+    target = Target(state.base, repo.refs.get(state.base), Checkout.of_branch(repo, state.base))
+    if target.tip is None and target.checkout is None:
+        raise RalphError(f"The base branch {target.name} is gone.", into, ExitCode.NEEDS_PERSON)
+    return target
+
+
+def complete_cut_short(ledger: Ledger, target: Target) -> Ending | None:
+    """Close the session if a crash came after the base had moved to its squash."""
+    standing, repo = ledger.standing, ledger.standing.repo
+    landed = standing.session.state.squash
+    if not (landed and target.tip and repo.is_ancestor(landed, target.tip)):
+        return None
+    commit = repo.objects.commit(landed)
+    if standing.tip not in commit.message:
+        return None
+    built = squash.build(standing, commit.parents[0] if commit.parents else None)
+    squash.write_copies(built.users_copies(repo.root, target.checkout))
+    return _close(ledger, target, landed)
+
+
+def conflict(standing: Standing, target: Target, paths: list[str]) -> Ending:
+    folder = shlex.quote(str(worktree.ensure(standing.session.address)))
+    suggestions = [
+        Suggestion(
+            f"git -C {folder} merge {shlex.quote(target.name) if target.ref else target.tip}",
+            "resolve it there, and commit",
+        ),
+        _MERGE_AGAIN,
+    ]
+    headline = f"Not merged: the session conflicts with {target.name}. Nothing was changed."
+    return Ending(ExitCode.NEEDS_PERSON, headline, [f"  {path}" for path in paths[:50]], suggestions)
+
+
+def deliver(ledger: Ledger, target: Target, built: Squash, how: Finish) -> Ending:
+    standing, repo, checkout = ledger.standing, ledger.standing.repo, target.checkout
+    try:
+        copies = built.users_copies(repo.root, checkout)
+    except RalphError as error:
+        return Ending(ExitCode.NEEDS_PERSON, f"Not merged: {error.message}", [error.hint], [_MERGE_AGAIN])
+    # Git must not touch the user's copies, nor bring back one that they deleted.
+    left = [
+        file.path
+        for file in built.own
+        if checkout and file.committed and (file.on_base is not None or checkout.path / file.path in copies)
+    ]
+    changes = [
+        change for change in repo.objects.changes(built.base_tree, built.tree) if change.path not in left
+    ]
+    if checkout and (paths := checkout.overlaps(changes)):
+        return _overlap([f"  {path}" for path in paths[:50]], how)
+    commit = None
+    if how == "apply":
+        assert checkout
+        before = checkout.staged(change.path for change in changes)
+        tree = repo.objects.edit(built.base_tree, {path: new for path, _, new in changes})
+        if not checkout.carry(built.base_tree, tree):
+            return _overlap([], how)
+        checkout.stage(before)
+    elif built.tree != built.base_tree:
+        parents = [target.tip] if target.tip else []
+        commit = repo.write_commit(built.tree, parents, squash.message(standing), public=True)
+
+        def remember(draft: Draft) -> None:
+            draft.state.squash = commit
+
+        standing.session.write(f"Squash as {commit[:12]}", remember)
+        try:
+            if checkout:
+                checkout.fast_forward(commit, {path: repo.objects.entry(built.tree, path) for path in left})
+            else:
+                repo.refs.update(Update(str(target.ref), commit, target.tip))
+        except GitError as error:
+            headline = f"Not merged: git would not move {target.name}. Nothing was changed."
+            return Ending(ExitCode.NEEDS_PERSON, headline, [error.stderr], [_MERGE_AGAIN])
+    squash.write_copies(copies)
+    ending = _close(ledger, target, commit, applied=how == "apply")
+    return replace(ending, details=[*ending.details, *_added_meanwhile(standing)])
+
+
+def _added_meanwhile(standing: Standing) -> list[str]:
+    """The user's file is read at a start, so tasks that they wrote since are still to do."""
+    name = standing.session.state.task_file
+    with suppress(RalphError):
+        now = plans.read(tasks.load(standing.repo.root / name), name, standing.settings).tasks if name else ()
+        left = sum(not task.done and not task.optional for task in now)
+        if new := max(0, left - len(standing.progress.open) - len(standing.progress.skipped)):
+            return [f"{name} has {count(new, 'new task')}; `git ralph start` begins a session for that."]
+    return []
+
+
+def _overlap(details: list[str], how: Finish) -> Ending:
+    again = Suggestion(
+        "git ralph merge" + " --apply" * (how == "apply"), "once you have committed or stashed them"
+    )
+    headline = "Not merged: uncommitted changes in your checkout are in the way. Nothing was changed."
+    return Ending(ExitCode.NEEDS_PERSON, headline, details, [again])
+
+
+def _close(ledger: Ledger, target: Target, commit: str | None, *, applied: bool = False) -> Ending:
+    if applied:
+        headline, look = "Applied to your checkout, uncommitted.", Suggestion("git status", "see the changes")
+    elif commit:
+        headline = f"Merged into {target.name} as {commit[:7]}."
+        look = Suggestion(f"git show {commit[:7]}", "see the result")
+    else:
+        headline, look = (
+            f"Finished: {target.name} needs no change.",
+            Suggestion("git ralph status", "see the tasks"),
+        )
+    return landing.close(ledger, headline, look, applied=applied)
