@@ -113,21 +113,27 @@ def median_ms(rig, *argv, runs=21):
 
 
 def _stored(rig, first, last):
-    """Bytes on disk for each iteration between two: its commit, its state commits and its note."""
-    total = 0
-    for ref, step in (("ralph/prd", 1), ("ralph/prd/state", 3), ("refs/notes/ralph", 1)):
-        commits = rig.git("rev-list", "--reverse", ref).split()
-        span = f"{commits[first * step]}..{commits[last * step]}"
-        total += int(rig.git("rev-list", "--objects", "--disk-usage", span))
-    return total / (last - first)
+    """Bytes on disk for each iteration between two: its commit, its three state commits and its note."""
+
+    def usage(span):
+        return int(rig.git("rev-list", "--objects", "--disk-usage", span))
+
+    branch, state = (
+        rig.git("rev-list", "--reverse", ref).split() for ref in ("ralph/prd", "ralph/prd/state")
+    )
+    total = usage(f"{branch[first]}..{branch[last]}") + usage(f"{state[3 * first]}..{state[3 * last]}")
+    return total / (last - first) + usage("refs/notes/ralph~5..refs/notes/ralph") / 5
 
 
 def long():
     """Iteration 2,000 against iteration 20 (medians over 20 iterations), and start-up times"""
-    with Rig([Job(n) for n in range(1, 2011)]) as rig:
-        # Files go into folders of a hundred, so that the project's own trees do not grow with the count.
+    # The measured iterations last long enough for each to write its own note, as with a real agent.
+    with Rig([Job(n, 0.1 if n <= 30 or n > 1990 else 0) for n in range(1, 2011)]) as rig:
         start = ("git", "ralph", "start", "--claude", "--test-cmd", "true", UNCONFINED, "--finish", "keep")
-        rig.run(*start, BENCH_FOLDERS="1")
+        # Files go into folders of a hundred, so that the project's own trees do not grow with the count.
+        rig.run(*start, "--max-iterations", 30, codes=[1], BENCH_FOLDERS="1")
+        stored_early = _stored(rig, 10, 30)
+        rig.run(*start, "--max-iterations", 1980, BENCH_FOLDERS="1")
         early, late = slice(10, 30), slice(1990, 2010)
         sizes = [
             statistics.median(call.prompt_size for call in rig.calls[window]) for window in (early, late)
@@ -135,7 +141,7 @@ def long():
         for what, (before, after) in {
             "time, ms": (rig.gap_ms(early), rig.gap_ms(late)),
             "prompt, characters": sizes,
-            "stored, bytes": (_stored(rig, 10, 30), _stored(rig, 1990, 2010)),
+            "stored, bytes": (stored_early, _stored(rig, 1990, 2010)),
         }.items():
             report(
                 f"{what}: {before:.0f}, then {after:.0f}",
@@ -145,9 +151,8 @@ def long():
             )
         long_status = median_ms(rig, "git", "ralph", "status")
         rig.run("git", "ralph", "say", "so that the kept answer is out of date")
-        print(
-            f"  status at 2,010 iterations, first call after a ref moved: {median_ms(rig, 'git', 'ralph', 'status', runs=1):.0f} ms"
-        )
+        stale = median_ms(rig, "git", "ralph", "status", runs=1)
+        print(f"  status at 2,010 iterations, first call after a ref moved: {stale:.0f} ms")
     with Rig([Job(n) for n in range(1, 21)]) as rig:
         rig.ours(UNCONFINED, gate="true")
         floor = median_ms(rig, sys.executable, "-c", "import click")

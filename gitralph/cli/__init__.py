@@ -1,5 +1,6 @@
 """The command line. A command is the module of its name, loaded only when it is run."""
 
+import gc
 import importlib
 import os
 import sys
@@ -120,4 +121,8 @@ def _run() -> int:
 def main() -> None:
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         ralph.context_settings["color"] = False
-    sys.exit(_run())
+    # Loading modules makes many objects and no garbage; looking for some is a tenth of a short command.
+    gc.set_threshold(50_000)
+    code = _run()
+    gc.freeze()
+    sys.exit(code)

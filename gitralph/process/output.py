@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 LOG_START_BYTES = 16 << 20
-LOG_END_BYTES = 4 << 20
+LOG_END_BYTES = 1 << 20
 LINE_BYTES = 8 << 20
 TAIL_BYTES = 64 << 10
 

@@ -155,8 +155,8 @@ class Loop:
                 return result
             self._red = result
         if REPAIR in standing.progress.held:
-            ending = endings.held(standing)
-            return replace(ending, details=[*endings.still_red(self._red.failure).details, *ending.details])
+            held = endings.held(standing)
+            return replace(held, details=[*endings.still_red(self._red.failure).details, *held.details])
         granted = standing.session.state.granted
         repairs = sum(
             r.step == REPAIR and r.result == "passed" and r.number > granted for r in standing.history.live

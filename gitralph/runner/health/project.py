@@ -60,9 +60,9 @@ def examine(repo: Repo, settings: Settings, standing: Standing | None, *, run_ga
 
 def _run(context: Context, gates: list[Gate], head: str, standing: Standing | None) -> list[Check]:
     tree = context.repo.objects.tree_of(head)
-    owed, base = (standing.progress.owed, standing.base_tree()) if standing else ([], tree)
+    owed = standing.progress.owed if standing else []
     with context.pool.fresh() as workspace:
-        report = context.checker.baseline(workspace, gates, tree, head, owed=owed, base_tree=base)
+        report = context.checker.baseline(workspace, gates, tree, head, owed=owed)
     if report.failure:
         text = "they fail in a fresh checkout" if not report.ok else "the test gate ran no test"
         remedy = "Fix that and commit it, or set another `test_cmd` or `setup_cmd` with `git ralph config`."
