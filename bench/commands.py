@@ -48,7 +48,7 @@ def measure(iterations, files):
         rig.git("remote", "add", "origin", "../remote")
         rig.git("push", "-q", "origin", "main")
         start = ("git", "ralph", "start", "--claude", "--test-cmd", "true", "--finish", "keep")
-        times = {"start, to the end": rig.run(*start, BENCH_FOLDERS="1")}
+        times = {"start, to the end": rig.run(*start, BENCH_NAME="all")}
 
         def run(command):
             words = command.format(last=iterations).split()

@@ -130,10 +130,9 @@ def long():
     # The measured iterations last long enough for each to write its own note, as with a real agent.
     with Rig([Job(n, 0.1 if n <= 30 or n > 1990 else 0) for n in range(1, 2011)]) as rig:
         start = ("git", "ralph", "start", "--claude", "--test-cmd", "true", UNCONFINED, "--finish", "keep")
-        # Files go into folders of a hundred, so that the project's own trees do not grow with the count.
-        rig.run(*start, "--max-iterations", 30, codes=[1], BENCH_FOLDERS="1")
+        rig.run(*start, "--max-iterations", 30, codes=[1], BENCH_NAME="all")
         stored_early = _stored(rig, 10, 30)
-        rig.run(*start, "--max-iterations", 1980, BENCH_FOLDERS="1")
+        rig.run(*start, "--max-iterations", 1980, BENCH_NAME="all")
         early, late = slice(10, 30), slice(1990, 2010)
         sizes = [
             statistics.median(call.prompt_size for call in rig.calls[window]) for window in (early, late)
