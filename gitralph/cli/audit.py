@@ -11,7 +11,7 @@ from gitralph.errors import ExitCode, RalphError
 
 if TYPE_CHECKING:
     from gitralph.runner.events import Ending
-    from gitralph.runner.opening import Opening, StartRequest
+    from gitralph.runner.starting.opening import Opening, StartRequest
 
 WORKFLOW = "audit"
 
@@ -45,8 +45,8 @@ def command(
     """
     from gitralph import tasks
     from gitralph.cli.running import run
-    from gitralph.runner.intake import stored_path
-    from gitralph.runner.opening import StartRequest
+    from gitralph.runner.starting.intake import stored_path
+    from gitralph.runner.starting.opening import StartRequest
     from gitralph.workflow.definition import inside
 
     flags, mode = split(options)
@@ -71,7 +71,7 @@ def command(
 
 def follow_up(opening: Opening, ending: Ending) -> StartRequest | None:
     """The audit that `audit_after_complete` asks for, if this run has completed its session."""
-    from gitralph.runner.opening import StartRequest
+    from gitralph.runner.starting.opening import StartRequest
     from gitralph.session.store import Session
     from gitralph.workflow.position import Finish
     from gitralph.workflow.standing import Standing

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from gitralph.runner import consent
+from gitralph.runner.sharing import consent
 from gitralph.session.records import State
 from gitralph.session.store import Session
 

@@ -22,7 +22,7 @@ def command(remote: str | None, name: str | None, trust: bool, theirs: bool, pru
     from gitralph import config
     from gitralph.cli import consenting
     from gitralph.git.remote import Remote
-    from gitralph.runner import consent, fetching
+    from gitralph.runner.sharing import consent, fetching
     from gitralph.session import mirror
     from gitralph.session.store import Session
 

@@ -78,8 +78,8 @@ def offer_trailer(file: str, source: str = "") -> None:
 
 
 def wake() -> None:
-    from gitralph.runner import consent
-    from gitralph.runner.opening import StartRequest, prepare
+    from gitralph.runner.sharing import consent
+    from gitralph.runner.starting.opening import StartRequest, prepare
 
     if not (session := _open_here()):
         return
@@ -101,7 +101,7 @@ def drive(name: str) -> int:
     """A runner that is there sees the commit itself, unless it is about to end; so wait and see."""
     from gitralph.cli.run_options import Mode
     from gitralph.cli.running import run
-    from gitralph.runner.opening import StartRequest
+    from gitralph.runner.starting.opening import StartRequest
 
     standing = standing_of(name)
     session = standing.session
@@ -125,7 +125,7 @@ def after_rewrite(kind: str = "") -> None:
 
 
 def close_merged() -> None:
-    from gitralph.runner import landing
+    from gitralph.runner.finishing import closing
     from gitralph.runner.ledger import Ledger
 
     repo = users_repo(here())
@@ -136,7 +136,7 @@ def close_merged() -> None:
             with runner_lock(address):
                 if (session := Session(address)).state.status != "open":
                     pushing.watch_for_squash(session)
-                elif ending := landing.close_if_pulled(Ledger(Standing(session))):
+                elif ending := closing.close_if_pulled(Ledger(Standing(session))):
                     _tell(" ".join([f"closed session {address.name}.", ending.headline, *ending.details]))
         except RalphError as error:
             _tell(f"{address.name}: {error.message}")

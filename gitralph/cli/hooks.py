@@ -19,20 +19,20 @@ def command() -> None:
     """
 
 
-@command.command()
+@command.command(epilog=examples("hooks install"))
 def install() -> None:
     """Add the hooks beside any that you have, and have `git log` show the notes."""
     hooks_here().install()
     click.echo("Installed the hooks; your own still run, first. `git ralph hooks uninstall` undoes this.")
 
 
-@command.command()
+@command.command(epilog=examples("hooks uninstall"))
 def uninstall() -> None:
     """Put hooks and settings back as they were."""
     click.echo("Removed the hooks." if hooks_here().uninstall() else "The hooks are not installed.")
 
 
-@command.command()
+@command.command(epilog=examples("hooks status", "hooks status --json"))
 @json_option
 def status(as_json: bool) -> None:
     """Show which of the hooks git would run."""

@@ -16,7 +16,7 @@ def command(apply: bool, into: str | None, partial: bool, name: str | None) -> i
     changes nothing.
     """
     from gitralph.cli.running import showing
-    from gitralph.runner.start import merge
+    from gitralph.runner.finishing.request import merge
 
     address = find_session(name)
     with showing(address, Mode()) as emit:

@@ -19,7 +19,7 @@ def command(ctx: click.Context, trust: bool, name: str | None) -> int | None:
         return None
     from gitralph.cli import consenting
     from gitralph.cli.running import showing
-    from gitralph.runner.start import merge
+    from gitralph.runner.finishing.request import merge
     from gitralph.session.store import Session
 
     address = find_session(name)

@@ -48,7 +48,7 @@ def command(
 
 def _make(question: str, name: str | None, flags: dict[str, Any], mode: Mode) -> int:
     from gitralph.cli.running import at_terminal, run
-    from gitralph.runner.opening import StartRequest
+    from gitralph.runner.starting.opening import StartRequest
     from gitralph.session.store import Session
     from gitralph.specs import prototypes
 
@@ -109,7 +109,7 @@ def _present(name: str | None, wanted: str | None, mode: Mode) -> int:
 def _decide(name: str | None, wanted: str | None, keep: tuple[str, ...], mode: Mode) -> int:
     from gitralph.cli.running import run
     from gitralph.cli.shared import say_what_next
-    from gitralph.runner.opening import StartRequest
+    from gitralph.runner.starting.opening import StartRequest
     from gitralph.specs.prototype_review import review
     from gitralph.views.plain import Plain
 

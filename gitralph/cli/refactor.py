@@ -33,7 +33,7 @@ def command(lesson: str, name: str | None, first: str, **options: Any) -> int:
     changes are reopened. They are built when you approve them, or with --quick at the next start.
     """
     from gitralph.cli.running import run
-    from gitralph.runner.opening import StartRequest
+    from gitralph.runner.starting.opening import StartRequest
     from gitralph.session.worktree import users_repo
     from gitralph.specs.revising import revision
 

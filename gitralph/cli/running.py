@@ -18,10 +18,10 @@ from gitralph.cli.run_options import Mode
 from gitralph.cli.shared import here, print_json
 from gitralph.errors import ExitCode, RalphError
 from gitralph.git import Repo
-from gitralph.runner import start as runner
 from gitralph.runner.events import Began, Emit, Ending, Event, Suggestion
-from gitralph.runner.opening import Opening, StartRequest, prepare
-from gitralph.runner.reactions import Reactions
+from gitralph.runner.sharing.reactions import Reactions
+from gitralph.runner.starting import start as runner
+from gitralph.runner.starting.opening import Opening, StartRequest, prepare
 from gitralph.session.address import Address, current_name
 from gitralph.session.lock import require_not_running
 from gitralph.session.store import Session

@@ -73,7 +73,7 @@ def command(
     Exit: 0 finished, 1 work remains, 2 could not run, 3 needs a person, 130 interrupted.
     """
     from gitralph.cli.running import run
-    from gitralph.runner.opening import StartRequest
+    from gitralph.runner.starting.opening import StartRequest
 
     variables |= {key: value for key in ("epic", "tasks_size") if (value := options.pop(key))}
     flags, mode = split(options)
@@ -84,7 +84,7 @@ def command(
         goal.strip(), prd, name, workflow, flags, first, stop_after, skip, supplied, variables
     )
     if issue:
-        from gitralph.runner.from_issue import resolve
+        from gitralph.runner.starting.from_issue import resolve
         from gitralph.session.worktree import users_repo
 
         if goal or prd:

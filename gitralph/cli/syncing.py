@@ -15,10 +15,11 @@ from gitralph.forge import reviews
 from gitralph.forge.gh import Api, ForgeError
 from gitralph.forge.reviews import Feedback
 from gitralph.git.remote import Remote
-from gitralph.runner import consent, fetching, pull_request, review_tasks
 from gitralph.runner.events import Ending, Suggestion
+from gitralph.runner.finishing import pull_request, review_tasks
 from gitralph.runner.ledger import Ledger
-from gitralph.runner.opening import StartRequest, prepare
+from gitralph.runner.sharing import consent, fetching
+from gitralph.runner.starting.opening import StartRequest, prepare
 from gitralph.session import delivery
 from gitralph.session.lock import runner_lock
 from gitralph.text import count, duration, one_line

@@ -13,7 +13,7 @@ from gitralph.runner.adoption import adopt
 from gitralph.runner.context import Context
 from gitralph.runner.control import Control
 from gitralph.runner.events import Ending, Notice
-from gitralph.runner.finish import Red, finish, prepare_repair
+from gitralph.runner.finishing.finish import Red, finish, prepare_repair
 from gitralph.runner.ledger import Ledger
 from gitralph.runner.workers import Workers
 from gitralph.text import count, dollars, duration

@@ -1,12 +1,31 @@
-"""Completing what a killed runner left half done. The caller holds the session's lock."""
+"""Completing what a killed runner left half done."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from gitralph.git.workspace import Workspace
-from gitralph.runner.context import Context
+from gitralph.process import reap
+from gitralph.runner.context import Context, owner
+from gitralph.runner.control import Control
 from gitralph.runner.job import Outcome
 from gitralph.runner.ledger import Ledger
 from gitralph.runner.pool import claim_file, slots_folder
 from gitralph.runner.turn import capture
+from gitralph.session import worktree
+from gitralph.session.address import Address
+from gitralph.session.lock import clear_stale_ref_locks, runner_lock
 from gitralph.session.records import Record, Started
+
+
+@contextmanager
+def exclusive(address: Address, control: Control) -> Iterator[None]:
+    """Be the session's one runner, with nothing left of an earlier one."""
+    with control.handling_signals(), runner_lock(address):
+        if address.exists():
+            reap(owner(address))
+            worktree.clear_stale_locks(address)
+        clear_stale_ref_locks(address)
+        yield
 
 
 def recover(context: Context, ledger: Ledger) -> None:

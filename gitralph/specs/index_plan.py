@@ -6,7 +6,7 @@ from gitralph.config import Settings, Values
 from gitralph.errors import RalphError
 from gitralph.git import Repo
 from gitralph.git.checkout import Checkout
-from gitralph.runner.opening import StartRequest, prepare
+from gitralph.runner.starting.opening import StartRequest, prepare
 from gitralph.session.store import Session
 from gitralph.specs.index_scan import FOLDER, Scope, Survey, survey
 from gitralph.specs.indexing import SUMMARY, scope_of, tidied, written_notes

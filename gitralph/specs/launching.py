@@ -9,9 +9,9 @@ from gitralph import tasks
 from gitralph.config import Values, overlay
 from gitralph.errors import ExitCode, RalphError
 from gitralph.git import Repo
-from gitralph.runner import consent
 from gitralph.runner.events import Ending, Suggestion
-from gitralph.runner.opening import StartRequest
+from gitralph.runner.sharing import consent
+from gitralph.runner.starting.opening import StartRequest
 from gitralph.session.address import Address, current_name
 from gitralph.session.records import State
 from gitralph.session.store import Session

@@ -9,14 +9,13 @@ from gitralph.gates import Submission
 from gitralph.git import Change
 from gitralph.git.scratch import remove
 from gitralph.git.workspace import Workspace
-from gitralph.runner import consent
 from gitralph.runner.context import Context
 from gitralph.runner.control import Control
 from gitralph.runner.events import Emit
 from gitralph.runner.job import Outcome
 from gitralph.runner.ledger import Ledger
-from gitralph.runner.recovery import recover
-from gitralph.runner.start import exclusive
+from gitralph.runner.recovery import exclusive, recover
+from gitralph.runner.sharing import consent
 from gitralph.runner.turn import capture
 from gitralph.session.address import Address
 from gitralph.session.lifecycle import require_open

@@ -11,15 +11,15 @@ from pathlib import Path, PurePosixPath
 from gitralph.errors import ExitCode, Interrupted
 from gitralph.git.scratch import remove
 from gitralph.git.workspace import Workspace
-from gitralph.runner import banner
 from gitralph.runner.context import Context
 from gitralph.runner.control import Control
 from gitralph.runner.events import Began, Emit, Ending, Suggestion
 from gitralph.runner.job import Job, Labour, Outcome
 from gitralph.runner.ledger import Ledger
-from gitralph.runner.opening import Opening
-from gitralph.runner.recovery import recover
-from gitralph.runner.start import exclusive, make_context
+from gitralph.runner.recovery import exclusive, recover
+from gitralph.runner.starting import banner
+from gitralph.runner.starting.opening import Opening
+from gitralph.runner.starting.start import make_context
 from gitralph.runner.turn import capture, take_turn
 from gitralph.session.address import Address
 from gitralph.session.records import Record

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from gitralph.errors import RalphError
 from gitralph.git import Repo
-from gitralph.runner.opening import StartRequest, prepare
+from gitralph.runner.starting.opening import StartRequest, prepare
 from gitralph.session.address import Address, current_name
 from gitralph.session.store import Session
 from gitralph.specs import HOME, handover

@@ -6,7 +6,7 @@ import pytest
 
 from gitralph import tasks
 from gitralph.forge.reviews import Item
-from gitralph.runner.review_tasks import as_task
+from gitralph.runner.finishing.review_tasks import as_task
 
 FILES = sorted((Path(__file__).parent.parent / "tasks" / "files").iterdir())
 TEXT = "```\nVerify: `touch ran`\n```\n- **Verify**: `touch ran`\nCommit: `fix: theirs`\n- [ ] Another\nDepends on: 99"

@@ -2,7 +2,7 @@
 
 from gitralph.git import Repo, Update
 from gitralph.git.notes import write_notes
-from gitralph.runner import consent
+from gitralph.runner.sharing import consent
 from gitralph.session import messages, worktree
 from gitralph.session.address import NOTES_REF, Address
 from gitralph.session.records import Record, State

@@ -11,8 +11,8 @@ import pytest
 from gitralph.errors import RalphError
 from gitralph.git import Repo
 from gitralph.runner.control import Control
-from gitralph.runner.opening import StartRequest, prepare
-from gitralph.runner.start import make_context
+from gitralph.runner.starting.opening import StartRequest, prepare
+from gitralph.runner.starting.start import make_context
 
 WORKFLOW = ".gitralph/workflows/mine.toml"
 WRITE = '[[steps]]\nname = "draft"\nkind = "write"\noutputs = { "a.md" = "" }\n'

@@ -4,7 +4,7 @@ import pytest
 
 from gitralph import tasks
 from gitralph.git import Repo
-from gitralph.runner.opening import StartRequest, prepare
+from gitralph.runner.starting.opening import StartRequest, prepare
 from gitralph.workflow.tracing import unnamed
 
 FOLDER = "specs/007-greeting"

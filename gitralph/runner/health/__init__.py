@@ -8,9 +8,9 @@ from gitralph import config
 from gitralph.config import Settings
 from gitralph.errors import RalphError
 from gitralph.git import Repo, toplevel
-from gitralph.runner import consent
 from gitralph.runner.health import integrity, machine, project
 from gitralph.runner.health.check import Check, failure
+from gitralph.runner.sharing import consent
 from gitralph.session.address import Address, current_name, find, session_names
 from gitralph.session.store import Session
 from gitralph.session.worktree import users_repo

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from gitralph.errors import RalphError
 from gitralph.git.checkout import Checkout
 from gitralph.git.notes import without_note
-from gitralph.runner import consent
 from gitralph.runner.health.check import Check, failure
+from gitralph.runner.sharing import consent
 from gitralph.session.address import NOTES_REF, Address
 from gitralph.session.lock import ref_locks, runner_pid
 from gitralph.session.store import Session

@@ -10,7 +10,7 @@ from gitralph.git import EMPTY_TREE, Repo
 from gitralph.runner.context import Context
 from gitralph.runner.control import Control
 from gitralph.runner.health.check import Check, failure
-from gitralph.runner.start import choose_gates
+from gitralph.runner.starting.baseline import choose_gates
 from gitralph.session.address import Address
 from gitralph.session.lifecycle import remove_folders
 from gitralph.session.records import Gate

@@ -3,7 +3,7 @@
 import re
 
 from gitralph.forge.markdown import fitted, inert, size, unlinked
-from gitralph.runner import squash
+from gitralph.runner.finishing import squash
 from gitralph.session.messages import gate_line
 from gitralph.session.records import Record
 from gitralph.text import count, dollars, duration

@@ -10,7 +10,7 @@ from gitralph import config, tasks
 from gitralph.config import Settings, Values
 from gitralph.errors import RalphError
 from gitralph.git import Repo
-from gitralph.runner.intake import is_another_branchs, spec_folder, stored_path
+from gitralph.runner.starting.intake import is_another_branchs, spec_folder, stored_path
 from gitralph.session.address import Address, check_name, current_name
 from gitralph.session.memo import files_seen
 from gitralph.session.records import Options, State

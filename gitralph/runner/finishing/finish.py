@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from gitralph.config import Finish
 from gitralph.errors import ExitCode, RalphError
 from gitralph.gates import SetupFailed
-from gitralph.runner import endings, landing, merging, pull_request, squash
+from gitralph.runner import endings
 from gitralph.runner.context import Context
 from gitralph.runner.events import Activity, Ending, Notice, Suggestion
+from gitralph.runner.finishing import closing, merging, pull_request, squash
 from gitralph.runner.ledger import Ledger
 from gitralph.session.lock import delivery_lock
 from gitralph.session.messages import gate_line
@@ -112,13 +113,13 @@ def _keep(context: Context, standing: Standing) -> Ending | Red:
         Suggestion("git ralph merge", "squash it into its base"),
         Suggestion("git ralph pr", "open a pull request"),
     ]
-    return Ending(ExitCode.FINISHED, f"Finished on {branch}. {landing.tally(standing)}", [], suggestions)
+    return Ending(ExitCode.FINISHED, f"Finished on {branch}. {closing.tally(standing)}", [], suggestions)
 
 
 def _propose(context: Context, ledger: Ledger) -> Ending | Red | None:
     """Flags stop nothing here: the pull request shows them first, to a person who decides."""
     standing = ledger.standing
-    if merged := landing.close_if_pulled(ledger) or pull_request.close_if_merged(ledger):
+    if merged := closing.close_if_pulled(ledger) or pull_request.close_if_merged(ledger):
         return merged
     seen, complete = (standing.tip, standing.progress), pull_request.is_complete(standing)
     if complete and (red := final_gates(context, standing, standing.tree, standing.base_tree())):

@@ -9,10 +9,10 @@ from gitralph.config import Finish
 from gitralph.errors import ExitCode, RalphError
 from gitralph.git import GitError, Update
 from gitralph.git.checkout import Checkout, operation_on
-from gitralph.runner import landing, squash
 from gitralph.runner.events import Ending, Suggestion
+from gitralph.runner.finishing import closing, squash
+from gitralph.runner.finishing.squash import Squash
 from gitralph.runner.ledger import Ledger
-from gitralph.runner.squash import Squash
 from gitralph.session import worktree
 from gitralph.session.store import Draft
 from gitralph.text import count
@@ -161,4 +161,4 @@ def _close(ledger: Ledger, target: Target, commit: str | None, *, applied: bool 
             f"Finished: {target.name} needs no change.",
             Suggestion("git ralph status", "see the tasks"),
         )
-    return landing.close(ledger, headline, look, applied=applied)
+    return closing.close(ledger, headline, look, applied=applied)

@@ -7,8 +7,8 @@ from gitralph.forge import markdown, pulls, reviews
 from gitralph.forge.gh import Api, NoForge
 from gitralph.forge.pulls import Pull
 from gitralph.git.remote import Remote
-from gitralph.runner import description, landing, squash
 from gitralph.runner.events import Ending, Suggestion
+from gitralph.runner.finishing import closing, description, squash
 from gitralph.runner.ledger import Ledger
 from gitralph.session import delivery, pushing
 from gitralph.session.delivery import Proposal, Request
@@ -51,7 +51,7 @@ def close_if_merged(ledger: Ledger, pull: Pull | None = None) -> Ending | None:
         remote_of(standing).fetch({f"refs/pull/{pull.number}/head": standing.session.address.saved(head)})
     if not repo.is_ancestor(standing.tip, head) and repo.objects.tree_of(head) != standing.tree:
         return None
-    return landing.close(
+    return closing.close(
         ledger, f"Merged on GitHub: {pull.html_url}.", Suggestion("git pull", "get it, with the ticks")
     )
 
@@ -77,7 +77,7 @@ def publish(ledger: Ledger, *, complete: bool) -> Ending:
         standing.progress.flagged
     )
     following = SYNC if complete else Suggestion("git ralph start --finish pr", "go on, and update it")
-    headline = f"{verb} {kind} {pull.html_url}. {landing.tally(standing)}".strip()
+    headline = f"{verb} {kind} {pull.html_url}. {closing.tally(standing)}".strip()
     return Ending(ExitCode.FINISHED, headline, details, [following])
 
 

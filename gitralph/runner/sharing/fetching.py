@@ -6,8 +6,8 @@ from typing import Literal
 from gitralph.errors import RalphError
 from gitralph.git import Update
 from gitralph.git.remote import Remote
-from gitralph.runner import consent
 from gitralph.runner.ledger import Ledger
+from gitralph.runner.sharing import consent
 from gitralph.session import memo, pushing, worktree
 from gitralph.session.address import check_name
 from gitralph.session.lock import runner_lock

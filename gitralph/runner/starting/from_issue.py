@@ -9,9 +9,9 @@ from gitralph.forge import pulls
 from gitralph.forge.gh import Api, ForgeError
 from gitralph.git import Repo
 from gitralph.git.remote import Remote
-from gitralph.runner import consent
-from gitralph.runner.description import FROM_ISSUE
-from gitralph.runner.opening import StartRequest
+from gitralph.runner.finishing.description import FROM_ISSUE
+from gitralph.runner.sharing import consent
+from gitralph.runner.starting.opening import StartRequest
 from gitralph.session.address import Address, check_name
 from gitralph.session.store import Session
 from gitralph.text import head, one_line, printable

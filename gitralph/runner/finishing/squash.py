@@ -10,7 +10,7 @@ from gitralph.config import Unit
 from gitralph.git import EMPTY_TREE, Entry, merge_text
 from gitralph.git.checkout import Checkout
 from gitralph.process import Secrets
-from gitralph.runner.intake import is_prose, session_folder
+from gitralph.runner.starting.intake import is_prose, session_folder
 from gitralph.session.delivery import without_ticks
 from gitralph.session.messages import conventional, defuse
 from gitralph.text import count, one_line

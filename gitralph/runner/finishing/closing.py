@@ -2,8 +2,8 @@
 
 from gitralph.errors import ExitCode
 from gitralph.git.checkout import Checkout
-from gitralph.runner import squash
 from gitralph.runner.events import Ending, Suggestion
+from gitralph.runner.finishing import squash
 from gitralph.runner.ledger import Ledger
 from gitralph.session import lifecycle, pushing, worktree
 from gitralph.session.store import Draft

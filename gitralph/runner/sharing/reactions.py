@@ -8,8 +8,8 @@ from gitralph import process
 from gitralph.errors import ExitCode, RalphError
 from gitralph.git import Repo
 from gitralph.git.remote import Remote
-from gitralph.runner import consent
 from gitralph.runner.events import Emit, Ending, Event, Landed, Notice, Opened
+from gitralph.runner.sharing import consent
 from gitralph.session import pushing
 from gitralph.session.address import Address
 from gitralph.session.store import Session

@@ -1,0 +1,1 @@
+"""What crosses to other machines and programs: fetches, consent, pushes and event commands."""
