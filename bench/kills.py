@@ -10,14 +10,17 @@ JOBS = [Job(n, 0.03) for n in range(1, 13)]
 START = ("git-ralph", "start", "--claude", "--test-cmd", "sh check.sh")
 
 
-def run_with_kills(chance, start_up, flags):
+def run_with_kills(chance, flags):
     """Returns the number of kills that hit a live runner, and the final tree."""
     kills = 0
     with Rig(JOBS) as rig:
+        lock = rig.root / ".git/ralph/prd.pid"
         while True:
             runner = rig.spawn(*START, *flags)
-            # Before `start_up` it is only loading Python, where a kill shows nothing.
-            time.sleep(start_up + chance.expovariate(1 / 0.2))
+            # Until it holds the session's lock it is only loading Python, where a kill shows nothing.
+            while runner.poll() is None and not (lock.exists() and lock.read_text() == str(runner.pid)):
+                time.sleep(0.002)
+            time.sleep(chance.expovariate(1 / 0.3))
             runner.kill()
             if runner.wait() == 0:
                 break
@@ -35,13 +38,12 @@ def run_with_kills(chance, start_up, flags):
 def main(wanted=500, seed=1):
     chance = random.Random(seed)
     with Rig(JOBS) as rig:
-        start_up = rig.run(*START, "--dry-run") * 0.8
         rig.ours()
         expected = rig.git("rev-parse", "main^{tree}")
     kills = sessions = 0
     while kills < wanted:
         flags = ["--jobs", chance.choice([1, 1, 3]), *chance.choice([[], ["--no-sandbox"]])]
-        count, tree = run_with_kills(chance, start_up, flags)
+        count, tree = run_with_kills(chance, flags)
         assert tree == expected
         kills, sessions = kills + count, sessions + 1
     print(f"{kills} kills in {sessions} sessions: every task landed once, the same final tree, a clean fsck.")

@@ -60,6 +60,7 @@ COMMANDS = {
         "completion": "Print or install shell completion and the man page",
     },
 }
+RESUMING = ("resume", "continue", "run")
 _SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
 
 
@@ -72,6 +73,17 @@ class _Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _SUMMARIES and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            close = ["start"] if args[0] in RESUMING else get_close_matches(args[0], _SUMMARIES, n=1)
+            hint = f"Did you mean `git ralph {close[0]}`?" if close else "`git ralph -h` lists the commands."
+            raise RalphError(f"There is no command {args[0]!r}.", hint)
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, group in COMMANDS.items():
@@ -108,6 +120,8 @@ def _run() -> int:
             ralph.main(prog_name="git ralph", complete_var="_GIT_RALPH_COMPLETE", standalone_mode=False) or 0
         )
     except click.ClickException as error:
+        if isinstance(error, click.UsageError) and error.ctx:
+            error.ctx.help_option_names = ["-h"]  # git takes `git ralph --help` for a man page look-up
         error.show()
         return ExitCode.CANNOT_RUN
     except RalphError as error:

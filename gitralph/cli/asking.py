@@ -28,7 +28,7 @@ def ask(address: Address, ending: Ending) -> bool:
 def _answer(ledger: Ledger) -> bool:
     standing, answered = ledger.standing, False
     for subject in [subject for subject, why in endings.waiting(standing).items() if why == "blocked"]:
-        question = one_line(standing.progress.setbacks[subject][-1].question, 70)
+        question = one_line(standing.progress.setbacks[subject][-1].question, 400)
         if answer := click.prompt(f"{question}\nYour answer (none to leave)", "", show_default=False).strip():
             steering.say(ledger, answer, subject)
             answered = True

@@ -58,7 +58,7 @@ def command(yes: bool, github_actions: bool, **chosen: bool | None) -> None:
         click.echo("Installed the hooks.")
     if on_offer:
         click.echo("\n".join(["Run it again with a flag, or --yes for all, to add:", *on_offer]))
-    click.echo("Next: list your tasks in PRD.md, and run `git ralph start`.")
+    click.echo("Next: commit what agents should see, list your tasks in PRD.md, and run `git ralph start`.")
 
 
 def _starter(name: str) -> str:

@@ -4,7 +4,7 @@ from gitralph.cli.shared import examples, find_session, ledger_of, name_option, 
 
 
 @click.command(epilog=examples("revert 2    just after iteration 2", "revert 0    the start"))
-@click.argument("number", type=click.IntRange(min=0))
+@click.argument("number", type=int)
 @name_option
 def command(number: int, name: str | None) -> None:
     """Go back, or forward again, to just after an iteration.
@@ -18,8 +18,8 @@ def command(number: int, name: str | None) -> None:
     standing = ledger.standing
     last = standing.history.live[-1].number if standing.history.live else 0
     saved = steering.revert(ledger, number)
-    place = f"just after iteration {number}" if number else "the start"
-    click.echo(f"{standing.session.address.short_branch} is now at {place}.")
+    place = f"just after iteration {number}" if number else "at the start"
+    click.echo(f"{standing.session.address.short_branch} is now {place}.")
     if saved:
         click.echo(
             f"Your own commits are kept: `git reset --hard {saved.removeprefix('refs/')}` there brings them back."

@@ -30,6 +30,7 @@ from gitralph.specs import aides, launching
 from gitralph.views import journal, status
 from gitralph.views.plain import Plain
 from gitralph.views.screen import Screen
+from gitralph.views.style import suggestions
 
 _DETACH_WAIT_SECONDS = 10
 
@@ -104,10 +105,15 @@ def attend(repo: Repo, opening: Opening, mode: Mode) -> Ending:
     while True:
         with showing(address, mode) as emit:
             ending = runner.start(opening, emit, aides.for_one_run())
-            emit(ending)
+            asking = ending.wants and at_terminal(mode) and not opening.settings.quick
+            # Commands to type would be taken for the answer.
+            emit(replace(ending, suggestions=[]) if asking else ending)
         if address.exists():
             status.load(address)  # so that the next `status` answers at once
-        if not (ending.wants and at_terminal(mode) and not opening.settings.quick and ask(address, ending)):
+        if not asking:
+            return ending
+        if not ask(address, ending):
+            click.echo("\n" + suggestions(ending.suggestions))
             return ending
         opening = prepare(repo, StartRequest(name=address.name, stop_after=opening.state.options.stop_after))
 

@@ -1,8 +1,10 @@
+import re
 from pathlib import Path
 from typing import Any
 
 import click
 
+from gitralph.cli import RESUMING
 from gitralph.cli.run_options import run_options, split
 from gitralph.cli.shared import complete_sessions, examples, here
 
@@ -77,7 +79,9 @@ def command(
 
     variables |= {key: value for key in ("epic", "tasks_size") if (value := options.pop(key))}
     flags, mode = split(options)
-    if goal and len(goal) < 255 and Path(goal).is_file():
+    if goal in RESUMING:
+        raise click.UsageError(f"`{goal}` would be taken as a goal. To resume, run `git ralph start` alone.")
+    if re.fullmatch(r"\S+\.(md|json|ya?ml|txt)", goal) or (goal and len(goal) < 255 and Path(goal).is_file()):
         raise click.UsageError(f"{goal} is a file, not a goal. Did you mean --prd {goal}?")
     supplied = {step: Path(file) for step, file in use.items()}
     request = StartRequest(

@@ -13,6 +13,7 @@ from gitralph.engines.events import (
     Waiting,
 )
 from gitralph.engines.health import EngineHealth, diagnose
+from gitralph.engines.roster import NoEngine
 from gitralph.engines.turn import Request, Turn
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "EngineHealth",
     "Error",
     "Limit",
+    "NoEngine",
     "Request",
     "Switched",
     "Text",

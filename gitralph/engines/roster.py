@@ -19,6 +19,10 @@ ENGINES: dict[EngineName, Engine] = {
 }
 
 
+class NoEngine(RalphError):
+    """None was chosen, and none is installed."""
+
+
 @dataclass(frozen=True)
 class Agent:
     """An installed engine, with all that was chosen for it."""
@@ -117,7 +121,7 @@ def _first_installed(settings: Settings) -> EngineName:
     for name in ENGINES:
         if settings.engines.get(name, EngineSettings()).path or executable(name, settings):
             return name
-    raise RalphError(
+    raise NoEngine(
         f"No coding agent is installed: none of {', '.join(ENGINES)} is on PATH.",
         f"Install one, such as with `npm install -g {claude.ENGINE.package}`, or pass --agent-cmd.",
     )

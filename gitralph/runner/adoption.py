@@ -30,7 +30,7 @@ def adopt(context: Context, ledger: Ledger, claim: Unchecked) -> Ending | None:
         commit=commit.oid,
         by_hand=True,
         summary=one_line(commit.subject),
-        reason=claim.original.reason if claim.original else head(body, 4000),
+        reason=(claim.original and claim.original.reason) or head(body, 4000),
     )
     ledger.begin(record, commit.oid)
     context.emit(
@@ -51,6 +51,8 @@ def adopt(context: Context, ledger: Ledger, claim: Unchecked) -> Ending | None:
         outcome = check(context, record, brief(standing, step, task), workspace, change)
     if record.tampered and not record.flags:
         record.flags = [Flag(path=".", what=one_line(record.feedback))]
+    if record.result == "failed" and not record.reason:
+        record.notices.append("If no test can show this commit's work, amend it and say why in its body.")
     standing.refresh()
     if record.result == "interrupted":  # no verdict: leave the commit to be checked again
         record.by_hand = False

@@ -74,14 +74,18 @@ def held(standing: Standing) -> Ending:
             suggestions.append(Suggestion("git ralph edit", "tick its box once you have done it"))
         else:
             tries = count(progress.attempts(subject), "attempt")
-            details.append(f"{name} is stuck after {tries}:\n{tail(last.feedback, 1500)}")
+            # What the agent was told to write in its result is of no use to a person.
+            told = "\n\n".join(part for part in last.feedback.split("\n\n") if "$RALPH_RESULT" not in part)
+            details.append(f"{name} is stuck after {tries}:\n{tail(told or last.feedback, 1500)}")
             suggestions.append(Suggestion(f"git ralph show {last.number}", "see the last attempt"))
             suggestions.append(Suggestion('git ralph say "HINT"', "help the next one"))
+            if last.task and last.task != REPAIR:
+                suggestions.append(Suggestion("git ralph edit", "reword the task, or tick it yourself"))
         if last.task and last.task != REPAIR and why != "blocked":
             suggestions.append(Suggestion(f"git ralph skip {last.task}", "go on without it"))
     suggestions = [*dict.fromkeys(suggestions), GO_ON]
     if set(subjects.values()) <= {"stuck"}:
-        return Ending(ExitCode.WORK_REMAINS, "Work remains: it is stuck.", details, suggestions)
+        return Ending(ExitCode.WORK_REMAINS, "Work remains: the attempts are used up.", details, suggestions)
     asks = "blocked" in subjects.values()
     return Ending(
         ExitCode.NEEDS_PERSON,

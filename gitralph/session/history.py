@@ -93,11 +93,18 @@ class History:
             original = None
         if original and not (original.task and original.accepted):
             return original  # it makes no task done, so a person may change it freely
-        candidates = [record for record in self._by_hand if record.task == claim.task]
+        candidates = [r for r in self._by_hand if r.task == claim.task and self._stands_for(r, commit)]
         for record in ([original] if original else []) + candidates[::-1]:
             if record.commit in self._repo.objects and self._same_change(record.commit, commit.oid):
                 return record
         return None
+
+    def _stands_for(self, record: Record, commit: Commit) -> bool:
+        """A refusal does not outlive a new message, which may give the reason that was missing."""
+        objects = self._repo.objects
+        return record.accepted or (
+            record.commit in objects and objects.commit(record.commit).message == commit.message
+        )
 
     def _same_change(self, one: str, other: str) -> bool:
         return self._changes(one) == self._changes(other) or self._patch_id(one) == self._patch_id(other)

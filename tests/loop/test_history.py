@@ -117,6 +117,16 @@ def test_trailers_count_only_after_the_checks(app, agent, branch):
     assert agent.tasks == ["2"]
 
 
+def test_a_refused_commit_is_checked_again_once_its_message_gives_a_reason(app, agent, branch):
+    app.ralph("revert", 2)
+    branch.commit({"app.sh": "echo in colour\n"}, "Three\n\nRalph-Task: 3")
+    assert "say why in its body" in app.ralph("merge", code=1)
+    branch.git("commit", "-q", "--amend", "-m", "Three\n\nOnly an eye can see this.\n\nRalph-Task: 3")
+    agent.does("""result '{"verdict": "ACCEPT"}'""")
+    app.ralph("merge")
+    assert agent.calls == ["referee 3 1"]
+
+
 def test_a_persons_commit_that_guts_a_test_does_not_merge_by_itself(app, branch):
     app.ralph("revert", 2)
     branch.commit({"tests/test_app.sh": None}, "Three\n\nRalph-Task: 3")

@@ -149,6 +149,18 @@ def test_a_dry_run_makes_nothing(app, agent):
     assert (app.git("for-each-ref", "refs/ralph"), agent.calls) == ("", [])
 
 
+def test_a_dry_run_needs_no_engine(app):
+    assert "No coding agent is installed" in app.ralph("start", "--test-cmd", "sh check.sh", "--dry-run")
+
+
+@pytest.mark.parametrize(
+    ("words", "says"),
+    [("strat", "git ralph start"), ("start resume", "taken as a goal"), ("start prd.md", "--prd prd.md")],
+)
+def test_a_slip_of_the_hand_starts_nothing(app, agent, words, says):
+    assert says in app.ralph(*words.split(), *agent.flags, code=2)
+
+
 def test_a_repository_with_no_commit(project, agent):
     project.write({"PRD.md": "- [ ] Add one\n"})
     agent.does("mkdir tests; work")

@@ -41,6 +41,7 @@ def test_a_manual_task_lets_later_ones_go_on_and_is_done_when_the_user_ticks_it(
     app.ralph("merge", code=3)
     app.write({"PRD.md": PRD.replace("[ ] Add one", "[x] Add one")})
     app.ralph("merge")
+    assert "Ticked by hand:\n- Add one" in app.git("log", "-1", "--format=%B")
     assert agent.tasks == ["1", "2", "3"]
     assert (app.read("PRD.md"), app.git("status", "--porcelain")) == (PRD.replace("[ ]", "[x]"), "")
 

@@ -18,6 +18,9 @@ from gitralph.workflow import plans
 from gitralph.workflow.standing import Standing
 from gitralph.workflow.templates import fill
 
+# A title of several words that is not the starter file's.
+_HEADING = re.compile(r"# +(?!What to build)(?:(?:PRD|Tasks|Plan) *[:-] *)?(.+ .+)")
+
 
 @dataclass(frozen=True)
 class OwnFile:
@@ -142,27 +145,20 @@ def title(standing: Standing) -> str:
         return conventional(fill(standing.workflow.subject, standing.template_values()))
     if len(done) == 1:
         return conventional(standing.repo.objects.commit(standing.history.commits[done[0].number]).subject)
-    heading = standing.plan and re.search(
-        r"^# +(?:(?:PRD|Tasks|Plan) *[:-] *)?(.+ .+)", standing.plan.tasks.preamble
-    )
+    heading = standing.plan and _HEADING.match(standing.plan.tasks.preamble)
     return conventional(heading[1] if heading else f"complete {count(len(done), 'task')} of {state.name}")
 
 
 def message(standing: Standing) -> str:
     progress, session = standing.progress, standing.session
-    groups: dict[str, list[str]] = {
-        "Flagged": [],
-        "Unproved": [],
-        "Proved": [],
-        "Skipped": [],
-        "Not done": [],
-    }
+    groups: dict[str, list[str]] = {"Flagged": [], "Unproved": [], "Proved": []}
     for record in progress.flagged:
         groups["Flagged"] += [f"{record.title}: {flag.path}: {flag.what}" for flag in record.flags]
     for record in standing.history.live:
         counts = progress.done.get(record.task) is record if record.task else record.accepted
         if counts and record.proof in ("proved", "unproved"):
             groups[record.proof.title()].append(record.title)
+    groups["Ticked by hand"] = [t.title for t in progress.tasks if t.done and t.id in progress.setbacks]
     groups["Skipped"] = [task.title for task in progress.tasks if task.id in progress.skipped]
     groups["Not done"] = [task.title for task in progress.open]
     paragraphs = [

@@ -10,7 +10,7 @@ from gitralph.git import EMPTY_TREE, Repo
 from gitralph.runner.context import Context
 from gitralph.runner.control import Control
 from gitralph.runner.health.check import Check, failure
-from gitralph.runner.starting.baseline import choose_gates
+from gitralph.runner.starting.baseline import FRESH_CHECKOUT_HINT, choose_gates
 from gitralph.session.address import Address
 from gitralph.session.lifecycle import remove_folders
 from gitralph.session.records import Gate
@@ -65,7 +65,7 @@ def _run(context: Context, gates: list[Gate], head: str, standing: Standing | No
         report = context.checker.baseline(workspace, gates, tree, head, owed=owed)
     if report.failure:
         text = "they fail in a fresh checkout" if not report.ok else "the test gate ran no test"
-        remedy = "Fix that and commit it, or set another `test_cmd` or `setup_cmd` with `git ralph config`."
+        remedy = f"{FRESH_CHECKOUT_HINT} Else commit a fix, or set another `test_cmd`."
         return [Check("gates", "fail", text, remedy, tail(report.failure, 3000))]
     text = f"they pass in a fresh checkout, in {duration(sum(run.seconds for run in report.runs))}"
     if flaky := [run.name for run in report.runs if run.status == "flaky"]:

@@ -1,6 +1,7 @@
 """What a run will do, said before it spends anything."""
 
 from gitralph.git.checkout import Checkout
+from gitralph.resources import PROJECT_FOLDER
 from gitralph.runner.context import Context
 from gitralph.runner.events import Opened
 from gitralph.runner.loop import iteration_limit
@@ -14,14 +15,11 @@ def opened(context: Context, standing: Standing) -> Opened:
     progress, state = standing.progress, standing.session.state
     task_list = standing.plan.tasks if standing.plan else None
     facts = describe(context, state, state.gates, task_list, len(progress.open))
-    edits = [path for path in Checkout(context.repo.root).edits() if path != state.task_file]
-    if edits and not state.iterations:
-        facts.append(
-            (
-                "note",
-                f"{count(len(edits), 'uncommitted file')} in your checkout stay there, unseen by the agent",
-            )
-        )
+    shown = {change.path for change in standing.overlay()}
+    edits = [] if state.iterations else Checkout(context.repo.root).edits()
+    if unseen := [path for path in edits if path not in shown and not path.startswith(f"{PROJECT_FOLDER}/")]:
+        more = f" and {len(unseen) - 3} more" * (len(unseen) > 3)
+        facts.append(("note", f"agents do not see your uncommitted changes: {', '.join(unseen[:3])}{more}"))
     return Opened(
         state.name, facts, len(progress.ticked), len(progress.ticked) + len(progress.open), state.spend
     )

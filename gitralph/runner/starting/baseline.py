@@ -12,6 +12,10 @@ from gitralph.workflow.standing import Standing
 _ABSENT = re.compile(
     r"no such file|not found|could not find|ENOENT|No rule to make|No module named", re.IGNORECASE
 )
+FRESH_CHECKOUT_HINT = (
+    "They ran in a fresh checkout of the last commit. If they need a file that git ignores, "
+    "name it in .worktreeinclude or make it with --setup-cmd."
+)
 _NO_TESTS_HINT = "Give the command with --test-cmd, or run without tests with --no-tests."
 
 
@@ -37,7 +41,9 @@ def run_baseline(context: Context, standing: Standing) -> str:
     state, tree = standing.session.state, standing.tree
     if not state.gates:
         return ""
-    context.emit(Activity(0, "gate", "gates, before the first task"))
+    context.emit(
+        Activity(0, "gate", "gates on the branch" if state.iterations else "gates, before the first task")
+    )
     with context.pool.borrow(standing.overlay()) as workspace:
         report = context.checker.baseline(
             workspace, state.gates, tree, standing.tip, owed=standing.progress.owed
@@ -50,7 +56,9 @@ def run_baseline(context: Context, standing: Standing) -> str:
         return ""
     only_repair = context.workflow.needs_tasks and not standing.progress.open
     if untouched and not context.settings.allow_red and not only_repair:
-        hint = "Fix that and commit it, give another --test-cmd, or start anyway with --allow-red."
+        hint = (
+            f"{FRESH_CHECKOUT_HINT}\nElse commit a fix, give another --test-cmd, or start with --allow-red."
+        )
         raise RalphError(f"The gates fail before any task has run:\n\n{tail(report.failure, 3000)}\n", hint)
     context.emit(Notice("The gates fail on the branch as it is; the agent is told."))
     return report.failure

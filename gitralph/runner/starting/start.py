@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from gitralph.engines import NoEngine
 from gitralph.errors import ExitCode, Interrupted, RalphError
 from gitralph.git import EMPTY_TREE
 from gitralph.git.remote import Remote
@@ -58,7 +59,14 @@ def start(opening: Opening, emit: Emit, aides: Mapping[str, Aide] = {}) -> Endin
 
 def dry_run(opening: Opening) -> Opened:
     """The banner of the run that `start` would make. Writes nothing and calls no agent."""
-    context, state = make_context(opening, lambda event: None, Control()), opening.state
+    try:
+        context, state = make_context(opening, lambda event: None, Control()), opening.state
+    except NoEngine as error:  # the rest is still worth seeing
+        stand_in = opening.settings.model_copy(update={"agent_cmd": "true", "max_cost": None})
+        shown = dry_run(replace(opening, settings=stand_in))
+        return replace(
+            shown, facts=[(key, error.message if key == "engine" else text) for key, text in shown.facts]
+        )
     tree = context.repo.objects.tree_of(state.start) if state.start else EMPTY_TREE
     task_list = opening.task_list
     still_open = _open_in(task_list) if task_list else 0
