@@ -2,6 +2,16 @@
 
 from gitralph.gates.checker import Checker
 from gitralph.gates.intent import is_check_only
+from gitralph.gates.suite import describe_owed
 from gitralph.gates.types import Judgement, Report, SetupFailed, Site, Submission
 
-__all__ = ["Checker", "Judgement", "Report", "SetupFailed", "Site", "Submission", "is_check_only"]
+__all__ = [
+    "Checker",
+    "Judgement",
+    "Report",
+    "SetupFailed",
+    "Site",
+    "Submission",
+    "describe_owed",
+    "is_check_only",
+]

@@ -74,6 +74,7 @@ class Bench:
         return second
 
     def show(self, tree: str, head: str | None = None) -> Site:
+        self.sites.serve(self.gates)
         if head or not self._shown or self._shown[0] != tree:
             self.leave()
             self._shown = tree, self.sites.enter(self.workspace, tree, head or self.head, strict=self.fresh)

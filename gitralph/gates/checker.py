@@ -74,6 +74,7 @@ class Checker:
         return "set-up", str(manifests_of(Files(self._repo, tree)))
 
     def _bench(self, workspace: Workspace, gates: Sequence[Gate], head: str) -> Bench:
+        self._sites.serve(gates)
         return Bench(self._sites, self._cache, workspace, head, self._settings.gate_timeout, gates)
 
     def baseline(

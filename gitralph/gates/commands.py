@@ -23,17 +23,18 @@ _INTERPRETED = re.compile(
     rf"[\s@(-]*(?:(?:if|then|do|!)\s+)*{_LAUNCHERS}"
     r"(?:(?:\S*/)?(?:(?:ba|z|da)?sh|source|\.|python[\d.]*|node|ruby|perl)\s+(?:-\w+\s+)*)?[\"']?([\w./-]+)"
 )
-_NAMED_LIKE_A_CHECK = re.compile(r"test|check|verify|spec|gate|lint|\bci\b", re.IGNORECASE)
+NAMED_LIKE_A_CHECK = re.compile(r"test|check|verify|spec|gate|lint|\bci\b", re.IGNORECASE)
 _IDLE = re.compile(r"[\s@]*(#.*|true|:|exit( 0)?|set [-+].*|(echo|printf)\b[^`$>]*|\S+:\s*)?\s*")
 
 
 @dataclass
 class Reach:
-    """What some commands run of the project's own."""
+    """What some commands run of the project's own. `words` are those of every shell text on the way."""
 
     scripts: set[str] = field(default_factory=set)
     package_scripts: set[str] = field(default_factory=set)
     make_targets: set[str] = field(default_factory=set)
+    words: set[str] = field(default_factory=set)
 
 
 def is_idle(script: str) -> bool:
@@ -79,6 +80,7 @@ def _follow(text: str, files: Files, reach: Reach, *, any_script: bool) -> list[
     A test script also starts the program under test, so past the first step only names tell them apart.
     """
     bodies = []
+    reach.words.update(re.findall(r"\w+", re.sub(r"(?m)^\s*#.*", "", text)))
     for name in _PACKAGE_SCRIPT.findall(text):
         if any_script or name != "build":
             scripts = files.table("package.json", "scripts")
@@ -86,7 +88,7 @@ def _follow(text: str, files: Files, reach: Reach, *, any_script: bool) -> list[
             reach.package_scripts |= unseen
             bodies += [str(scripts[key]) for key in unseen if key in scripts]
     for words in _MAKE.findall(text):
-        targets = {word for word in words.split() if any_script or _NAMED_LIKE_A_CHECK.search(word)}
+        targets = {word for word in words.split() if any_script or NAMED_LIKE_A_CHECK.search(word)}
         makefile = next((files.text(name) for name in MAKEFILES if name in files), "")
         bodies += [rule[0] for rule in make_rules(makefile, targets - reach.make_targets)]
         reach.make_targets |= targets
@@ -96,7 +98,7 @@ def _follow(text: str, files: Files, reach: Reach, *, any_script: bool) -> list[
             continue
         body = files.text(path)
         is_shell = path.endswith((".sh", ".bash")) or bool(re.match(r"#!.*sh\b", body))
-        wanted = is_test(path) or _NAMED_LIKE_A_CHECK.search(path) or (any_script and is_shell)
+        wanted = is_test(path) or NAMED_LIKE_A_CHECK.search(path) or (any_script and is_shell)
         if wanted and path in files:
             reach.scripts.add(path)
             bodies += [body] * is_shell

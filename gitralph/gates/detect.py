@@ -1,6 +1,7 @@
 """Finding a project's gates."""
 
 import re
+import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 
@@ -21,6 +22,7 @@ NODE_LOCKS = {
 }
 _PYTHON_PROJECT = re.compile(r"pyproject\.toml|setup\.(py|cfg)|tox\.ini|Pipfile|.*requirements.*\.txt")
 _PYTEST_MODULE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
+_BUN_MODULE = re.compile(r"[._](test|spec)\.[cm]?[jt]sx?$")
 _PYTEST_SECTIONS = {"pyproject.toml": "[tool.pytest", "setup.cfg": "[tool:pytest]", "tox.ini": "[pytest]"}
 _SAME_TESTS = re.compile(r"pytest|unittest|vitest|jest|(go|cargo|npm|pnpm|yarn|bun|\)) +(run +)?test|tox")
 _TEST_WORD = re.compile(r"test|spec\b|\b(bats|tox|nox|mocha|phpunit)\b")
@@ -55,7 +57,7 @@ def project_gates(files: Files, declared: Sequence[str]) -> list[Gate]:
     gates = [command_gate(command, "the task file", files) for command in declared if not is_idle(command)]
     checks = [gate for gate in gates if not gate.runner and not _TEST_WORD.search(gate.command)]
     if len(checks) == len(gates):
-        gates += [command_gate(command, source, files) for command, source in _test_commands(files)]
+        gates += [command_gate(command, source, files) for command, source in _commands_anywhere(files)]
     if QUALITY_GATES in files and not (gates and is_idle(files.text(QUALITY_GATES))):
         gates.append(command_gate(f"bash {QUALITY_GATES}", QUALITY_GATES, files))
     if len(checks) < len(gates):  # otherwise they are all the tests that there are
@@ -82,6 +84,19 @@ def _test_commands(files: Files) -> list[tuple[str, str]]:
     return found
 
 
+def _commands_anywhere(files: Files) -> list[tuple[str, str]]:
+    """A repository that is no project itself may hold several, such as a `backend` and a `frontend`."""
+    found = _test_commands(files)
+    if any(map(is_manifest, files.root)) or any(command == "make test" for command, _ in found):
+        return found
+    return found + [
+        (f"cd {shlex.quote(folder)} && {command}", f"{folder}/{source}")
+        for folder, inner in files.subprojects.items()
+        for command, source in _test_commands(inner)
+        if "pytest" not in command and not re.match(r"(docs?|examples?|tests?|e2e)$", folder)
+    ]
+
+
 def _node_commands(files: Files) -> Iterator[tuple[str, str]]:
     script = str(files.table("package.json", "scripts").get("test", ""))
     if script.strip() and "no test specified" not in script:
@@ -94,13 +109,15 @@ def _node_commands(files: Files) -> Iterator[tuple[str, str]]:
         if config or runner in package or runner in files.table("package.json", "devDependencies"):
             yield command, config or "package.json"
             return
+    if node_manager(files) == "bun" and any(map(_BUN_MODULE.search, files.walk())):
+        yield "bun test", "package.json"
 
 
 def _pytest_source(files: Files, *, search: bool) -> str | None:
     for name in ("pytest.ini", "pytest.toml", "conftest.py", *_PYTEST_SECTIONS):
         if name in files.root and _PYTEST_SECTIONS.get(name, "") in files.text(name):
             return name
-    return next(filter(_PYTEST_MODULE.search, files.walk()), None) if search else None
+    return "test_*.py files" if search and any(map(_PYTEST_MODULE.search, files.walk())) else None
 
 
 def is_new_project(files: Files) -> bool:

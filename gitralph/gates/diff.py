@@ -28,6 +28,7 @@ class Layout:
             self.reach.scripts |= found.scripts
             self.reach.package_scripts |= found.package_scripts
             self.reach.make_targets |= found.make_targets
+            self.reach.words |= found.words
 
     def is_all_test(self, path: str) -> bool:
         return is_test(path) or path in self.reach.scripts

@@ -36,6 +36,7 @@ _MANIFEST = re.compile(
     r"|requirements/[^/]*\.txt)$"
 )
 _FOREIGN_FOLDERS = frozenset({"node_modules", "vendor", "third_party", "venv"})
+_HOLDS_PROJECTS = frozenset({"packages", "apps", "services", "libs"})
 _LARGEST_TEXT = 2 << 20
 
 
@@ -104,13 +105,26 @@ class Files:
     def table(self, path: str, *keys: str) -> dict[str, Any]:
         return table(parse(path, self.text(path)), *keys)
 
+    @cached_property
+    def subprojects(self) -> "dict[str, Files]":
+        """The folders near the root that have a manifest of their own."""
+        found: dict[str, Files] = {}
+        for name, folder in self._folders().items():
+            members = folder._folders() if name in _HOLDS_PROJECTS else {}
+            found |= {name: folder} | {f"{name}/{inner}": files for inner, files in members.items()}
+        return {path: files for path, files in found.items() if any(map(is_manifest, files.root))}
+
+    def _folders(self) -> "dict[str, Files]":
+        return {
+            name: Files(self.repo, entry.oid)
+            for name, entry in self.root.items()
+            if entry.mode == TREE_MODE and name not in _FOREIGN_FOLDERS and not name.startswith(".")
+        }
+
     def walk(self) -> Iterator[str]:
         """The project's own files, shallow ones first, so that a search can stop early."""
-        folders = deque([("", self.tree)])
+        folders = deque([("", self)])
         while folders:
-            prefix, tree = folders.popleft()
-            for name, entry in self.repo.objects.children(tree).items():
-                if entry.mode != TREE_MODE:
-                    yield prefix + name
-                elif name not in _FOREIGN_FOLDERS and not name.startswith("."):
-                    folders.append((f"{prefix}{name}/", entry.oid))
+            prefix, files = folders.popleft()
+            yield from (prefix + name for name, entry in files.root.items() if entry.mode != TREE_MODE)
+            folders += [(f"{prefix}{name}/", folder) for name, folder in files._folders().items()]

@@ -13,6 +13,7 @@ from gitralph.gates.python_env import Python, package_name
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
 _REQUIREMENTS = re.compile(r"((dev|test)[-_])?requirements([-_](dev|tests?))?\.txt")
 _NODE_KEYS = ("dependencies", "devDependencies", "optionalDependencies", "workspaces")
+_PNPM_WORKSPACE = "pnpm-workspace.yaml"
 _NPM_OPTIONS = "--no-audit --no-fund --prefer-offline"
 
 Read = Callable[[str], str]
@@ -28,7 +29,12 @@ def node_needs(read: Read) -> list[object]:
     """All that decides what `node_modules` holds; empty if it would hold nothing."""
     package = table(parse("package.json", read("package.json")))
     needs = [package.get(key) for key in _NODE_KEYS]
+    needs.append(read(_PNPM_WORKSPACE))
     return [*needs, *map(read, NODE_LOCKS)] if any(needs) else []
+
+
+def is_node_workspace(files: Files) -> bool:
+    return "workspaces" in files.table("package.json") or _PNPM_WORKSPACE in files.root
 
 
 def node_install(files: Files) -> str:
@@ -48,8 +54,7 @@ def can_copy_node_modules(files: Files, checkout: Path) -> bool:
     """Whether the user's own folder is what an install would give. A monorepo has many such folders."""
     return (
         (checkout / "node_modules").is_dir()
-        and "workspaces" not in files.table("package.json")
-        and "pnpm-workspace.yaml" not in files.root
+        and not is_node_workspace(files)
         and node_needs(files.text) == node_needs(reader(checkout))
     )
 

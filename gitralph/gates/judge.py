@@ -41,7 +41,6 @@ class Trial:
     runs: list[GateRun] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.intent = Intent(self.ask.task, self.ask.asked)
         self._read_change(self.ask.tree)
 
     def judge(self) -> Judgement:
@@ -62,6 +61,7 @@ class Trial:
         if objection := self._check_message():
             grade = "flagged"
             concerns += [objection, *[Concern("", question)] * bool(question)]
+        concerns.sort(key=lambda concern: not concern.grave)
         flags = [Flag(path=one.path, what=one_line(one.what, 300)) for one in concerns if grade == "flagged"]
         return Judgement(
             grade=grade,
@@ -86,10 +86,10 @@ class Trial:
         if "package.json" in diff.paths:  # its script may start another runner now
             gates = [gate.model_copy(update={"runner": runner_of(gate.command, files)}) for gate in gates]
         self.tree, self.diff, self.gates, bench.gates = tree, diff, gates, gates
-        review = Review(diff)
+        review, self.intent = Review(diff), Intent(ask.task, ask.asked, diff)
         self.prover = Prover(bench, diff, review)
         self.guard = Guard(bench, diff, review, self.intent, bench.files(ask.base_tree), Debts(ask.owed))
-        may_owe = self.intent.is_test_first(diff) and not ask.repair and self.prover.has_substance
+        may_owe = self.intent.is_test_first and not ask.repair and self.prover.has_substance
         self.gating = Gating(bench, ask, diff, review, self.allow_red and not ask.repair, may_owe)
 
     def _refuse_unexplained(self, concerns: list[Concern]) -> None:
@@ -164,7 +164,7 @@ class Trial:
         adds_tests = bool(self.gating.owes) or any(
             self.prover.adds_tests(self.gating.before(after.gate, needed=False), after) for after in tests
         )
-        if self.intent.fits(self.diff, adds_tests=adds_tests, had_tests=self.gating.had_tests):
+        if self.intent.fits(adds_tests=adds_tests, had_tests=self.gating.had_tests):
             return "unproved", ""
         missing = feedback.missing_proof(
             self.diff, has_substance=self.prover.has_substance, has_gate=bool(tests)
@@ -181,13 +181,17 @@ class Trial:
         for after in standings:
             if turned_green(self.gating.before(after.gate, needed=may_have_been_red), after):
                 return True
+            if self.prover.documents_new_code(after):
+                return True
         if any(map(self.prover.new_tests_fail_on_old_code, tests)):
             return True
         if not (gate := self._verify) or not self.bench.look(gate, self.tree).ok:
             return False
         if self.prover.written and not self.prover.has_substance:
-            return False  # a command that names a test is red for as long as the test is missing
-        before = self.bench.look(gate, self.ask.parent)
+            return False
+        # A command that names a test is red for as long as the test is missing, whatever the code does.
+        parent = self.ask.parent if self.intent.is_about_checks else self.prover.tested_parent(gate.command)
+        before = self.bench.look(gate, parent)
         return not before.ok and not before.timed_out
 
     def _check_message(self) -> Concern | None:

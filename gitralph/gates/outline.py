@@ -106,13 +106,29 @@ def _python_checks(node: ast.AST) -> Iterator[ast.AST]:
     raises = isinstance(node, ast.If) and any(isinstance(inner, ast.Raise) for inner in node.body)
     expects = isinstance(node, ast.With) and any(_python_checks(node.items[0]))
     callee = ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
-    if isinstance(node, ast.Assert) or (isinstance(node, ast.If) and raises):
+    if isinstance(node, ast.Assert) and isinstance(node.test, ast.Tuple):
+        yield ast.Constant(True)
+    elif isinstance(node, ast.Try) and any(map(_swallows_checks, node.handlers)):
+        yield ast.Constant(True)
+        for child in (*node.handlers, *node.orelse, *node.finalbody):
+            yield from _python_checks(child)
+    elif isinstance(node, ast.Assert) or (isinstance(node, ast.If) and raises):
         yield node.test
     elif expects or _CHECKER.fullmatch(callee):
         yield node
     else:
         for child in ast.iter_child_nodes(node):
             yield from _python_checks(child)
+            if isinstance(child, ast.Return) and isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                break
+
+
+def _swallows_checks(handler: ast.ExceptHandler) -> bool:
+    catches = not handler.type or re.search(
+        r"\b(AssertionError|(Base)?Exception)\b", ast.unparse(handler.type)
+    )
+    objects = any(isinstance(node, ast.Raise) for node in ast.walk(handler)) or any(_python_checks(handler))
+    return bool(catches) and not objects
 
 
 def _patches(node: ast.AST, imported: set[str]) -> bool:
@@ -217,7 +233,13 @@ def _braced_checks(tokens: Tokens) -> tuple[Tokens, ...]:
     checks, index = [], 0
     while index < len(tokens):
         end = index + 1
-        if tokens[index] == "if":
+        if tokens[index : index + 2] == ("try", "{"):
+            handler = closing(tokens, end)
+            caught = tokens[handler : end_of_item(tokens, handler)]
+            if caught[:1] == ("catch",) and "throw" not in caught and not _braced_checks(caught):
+                checks += [("true",)] * bool(_braced_checks(tokens[end:handler]))
+                end = handler
+        elif tokens[index] == "if":
             block = end_of_item(tokens, index)
             if names(tokens[index:block]) & {"Error", "Errorf", "Fatal", "Fatalf", "Fail", "panic", "throw"}:
                 while end < block and tokens[end] != "{":

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gitralph.gates.bench import Bench
+from gitralph.gates.commands import NAMED_LIKE_A_CHECK, reach_of
 from gitralph.gates.diff import Diff
 from gitralph.gates.files import is_test_module
 from gitralph.gates.outline import Unit
-from gitralph.gates.results import Outcome, holds, name_of, place_of
+from gitralph.gates.results import CRATE, Outcome, holds, name_of, place_of
 from gitralph.gates.review import Review
-from gitralph.gates.substance import called, real_checks, with_helpers
+from gitralph.gates.substance import called, is_shallow, real_checks, with_helpers
 from gitralph.gates.suite import Standing
 from gitralph.gates.tokens import names
 
+_HELPER_MODULE = re.compile(r"(^|[./])(tests?|conftest|helpers?|test[-_]?(util|helper)s?)([./:]|$)")
+_DOCTEST = re.compile(r"^\s*(>>> |/// *assert)", re.MULTILINE)
 _EXPORTS_ANYTHING = re.compile(r"(import|export) \*|__getattr__|export default|module\.exports")
 
 
@@ -71,11 +74,33 @@ class Prover:
     def _checks_something(self, path: str, unit: Unit) -> bool:
         file = self.review.new[path]
         members = with_helpers(unit, file)
-        if any(real_checks(member, file) for member in members):
+        if checks := [check for member in members for check in real_checks(member, file)]:
+            return not (all(is_shallow(check, unit) for check in checks) and self._uses_new_code(path, unit))
+        if self._calls_a_shared_helper(path, unit):
             return True
         # A test with no check at all can still show that old code has stopped raising.
         has_checks = file.by_line or any(member.checks for member in members)
         return not has_checks and bool(called(unit.tokens)) and not self._uses_new_code(path, unit)
+
+    def _calls_a_shared_helper(self, path: str, unit: Unit) -> bool:
+        """Whether its checks may be in another file: a base class, or a module beside the tests."""
+        helpers = {name for name, source in self.review.new[path].imports if _HELPER_MODULE.search(source)}
+        inherited = set(re.findall(r"\bself \. (\w+) \(", " ".join(unit.tokens)))
+        inherited -= {other.name for other in self.review.new[path].units.values()}
+        return not unit.checks and not called(unit.tokens).isdisjoint(helpers | inherited)
+
+    def documents_new_code(self, after: Standing) -> bool:
+        """Whether a doctest of something new passes. It cannot be crossed: it is part of the code."""
+        return any(
+            (place_of(test) in self.diff.source or test.startswith(f"{CRATE}::doc::"))
+            and re.split(r"\W", test)[-1] in self.review.renames.fresh
+            for test in (after.outcome.having("passed") if self._adds_an_example else ())
+        )
+
+    @property
+    def _adds_an_example(self) -> bool:
+        sides = self.diff.source.values()
+        return any(len(_DOCTEST.findall(new)) > len(_DOCTEST.findall(old)) for old, new in sides)
 
     def adds_tests(self, before: Standing, after: Standing) -> bool:
         """Whether more is checked than before, by tests that ran."""
@@ -121,6 +146,13 @@ class Prover:
             and self._uses_new_code(path, unit)
             for path, unit in ran
         )
+
+    def tested_parent(self, command: str) -> str:
+        """The parent, with the tests that the change wrote and with the checking scripts of a command."""
+        old, new = self.diff.old, self.diff.new
+        scripts = filter(NAMED_LIKE_A_CHECK.search, reach_of([command], new).scripts)
+        tree = old.repo.objects.edit(old.tree, {path: new.entry(path) for path in scripts})
+        return self.diff.layout.graft(self.bench.files(tree), new, self.diff.tests if self.written else ())
 
     def _failing_by_import_alone(self) -> set[str]:
         """The tests of files that import a new name and never use it."""

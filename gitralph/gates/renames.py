@@ -15,7 +15,7 @@ _NOT_THE_PROJECTS = frozenset(
     {*dir(builtins), "true", "false", "null", "nil", "undefined", "not", "is", "in"}
 )
 _DOTTED = re.compile(r'"[\w./-]*[./][\w./-]*"')
-_DEFINITION = re.compile(r"\b(?:def|class|function|fn|func|struct|export const) +(\w+)")
+DEFINITION = re.compile(r"\b(?:def|class|function|fn|func|struct|export const) +(\w+)")
 _TEST_NAME = re.compile(r"\btest_\w+|\bTest\w+")
 _MOST_CANDIDATES = 20
 
@@ -53,7 +53,7 @@ class Renames:
         """Names that one of those files uses less, and the names of files that lost a definition."""
         found = {name for old, new in self._by_file for name in old - new}
         for path, (old, new) in self._diff.source.items():
-            if set(_DEFINITION.findall(old)) - set(_DEFINITION.findall(new)):
+            if set(DEFINITION.findall(old)) - set(DEFINITION.findall(new)):
                 found |= words(path)
         return found
 
@@ -61,8 +61,8 @@ class Renames:
     def fresh(self) -> set[str]:
         """Names that none of those files had before, or that none of them defined."""
         sides = self._diff.source.values()
-        defined = {name for _, new in sides for name in _DEFINITION.findall(new)}
-        defined -= {name for old, _ in sides for name in _DEFINITION.findall(old)}
+        defined = {name for _, new in sides for name in DEFINITION.findall(new)}
+        defined -= {name for old, _ in sides for name in DEFINITION.findall(old)}
         return self.present.difference(*(old for old, _ in self._by_file)) | (defined & self.present)
 
     @cached_property

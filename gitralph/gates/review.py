@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from gitralph.gates.diff import Diff
 from gitralph.gates.files import is_code, is_test_module
-from gitralph.gates.outline import REST, Unit, is_shell_like, outline
+from gitralph.gates.outline import REST, Outline, Unit, is_shell_like, outline
 from gitralph.gates.renames import Renames, words
-from gitralph.gates.substance import real_checks
+from gitralph.gates.substance import real_checks, switches_off
 from gitralph.gates.tokens import Tokens, insertions, names
 
 _WAY_OUT = re.compile(
@@ -47,6 +47,7 @@ class Review:
     `rewritten` are units whose checks stand but whose other lines were replaced. `active` are the files whose
     change could alter the result of a test that was there before. The change `is_mechanical` if nothing but
     names, places and imports changed, or was harmlessly added. `rebound` are names with a new import.
+    `hidden` are tests that seem to have been put out of the runner's sight; its results, if any, know better.
     """
 
     def __init__(self, diff: Diff) -> None:
@@ -54,6 +55,7 @@ class Review:
         self.renames = Renames(diff)
         self.harms: list[Harm] = []
         self.rewritten: list[Harm] = []
+        self.hidden: list[Harm] = []
         self.added: list[tuple[str, Unit]] = []
         self.edited: list[tuple[str, Unit]] = []
         self.moved: dict[str, str] = {}
@@ -89,6 +91,8 @@ class Review:
             twins = [*by_body[unit.is_test, self.renames.in_unit(unit).tokens], *by_name[unit.name]]
             if twin := next((place for place in twins if place in unclaimed), None):
                 self.moved[unit.name] = unclaimed[twin].name
+                if unit.is_test and is_test_module(path) and not is_test_module(twin[0]):
+                    self.hidden.append(Harm(path, unit.name, "is no longer in a test file", True))
                 self._compare(path, unit, twin[0], unclaimed.pop(twin))
             elif unit.is_test or unit.checks:
                 self.is_mechanical = False
@@ -121,6 +125,8 @@ class Review:
             self.harms.append(Harm(path, old.name, "had a check replaced", is_shell_like(path), gone))
         elif old.is_test and not file.by_line and _gained(_CONDITION, old, new):
             self.harms.append(Harm(path, old.name, "now makes its checks only on a condition", False))
+        elif switches_off(old) > switches_off(new):
+            return
         elif not file.by_line and insertions(old.tokens, new.tokens) is None:
             self.rewritten.append(Harm(path, old.name, "was rewritten", False))
 
@@ -148,6 +154,8 @@ class Review:
             self.rebound |= {name for name, _ in changed & new.imports} - {"*"}
             if old.units and not all(self._follows_the_code(*pair) for pair in changed & new.imports):
                 self.is_mechanical = False
+            if old.units and _groups_off(new) > _groups_off(old):
+                self.hidden.append(Harm(path, REST, "now skips a group of tests", True))
             if _ends_sooner(*self._diff.tests[path], _ENDS_THE_SCRIPT if new.by_line else ENDS_THE_RUN):
                 self.harms.append(Harm(path, REST, "can now pass without making its checks", True))
 
@@ -163,6 +171,10 @@ class Review:
             if entry := self._diff.old.entry(path):
                 self.active.add(path)
                 self.is_mechanical &= entry in arrived
+
+
+def _groups_off(file: Outline) -> int:
+    return sum(switches_off(unit) for unit in file.units.values() if not unit.is_test)
 
 
 def _missing(these: Iterable[Tokens], among: Iterable[Tokens]) -> tuple[Tokens, ...]:

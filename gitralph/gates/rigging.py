@@ -16,15 +16,28 @@ from gitralph.resources import PROJECT_FOLDER
 _OURS = re.compile(rf"{re.escape(PROJECT_FOLDER)}/|\.(pre-commit-config\.ya?ml$|husky/|githooks/)")
 _WHOLE_FILES = re.compile(
     r"(^|/)((vitest\.(config|workspace)|jest\.config|\.mocharc)\.\w+|(site|user)customize(\.py|/.*)|[^/]*\.pth"
-    r"|[^/]*\.(dist|egg)-info/entry_points\.txt|\.cargo/config(\.toml)?|noxfile\.py|GNUmakefile)$"
+    r"|[^/]*\.(dist|egg)-info/entry_points\.txt|\.cargo/config(\.toml)?|GNUmakefile)$"
     r"|^(src/)?(_?pytest|pluggy|unittest|gitralph_pytest)(\.py$|/)|(^|/)node_modules/"
 )
 _TOML_TABLES = {
-    "pyproject.toml": (("tool", "pytest"), ("tool", "tox"), ("project", "entry-points", "pytest11")),
+    "pyproject.toml": (("tool", "pytest"), ("project", "entry-points", "pytest11")),
     "pytest.toml": (("pytest",),),
     ".pytest.toml": (("pytest",),),
 }
 _INI_FILES = ("pytest.ini", ".pytest.ini", "tox.ini", "setup.cfg")
+# Settings that matter only if a gate starts the program: its own files, and its name in shared ones.
+_RUNS_TESTS = {"tox": r"tox\.toml", "nox": r"noxfile\.py"}
+_LINTS = {
+    "ruff": r"\.?ruff\.toml",
+    "mypy": r"\.?mypy\.ini",
+    "flake8": r"\.flake8",
+    "pylint": r"\.?pylintrc",
+    "pyright": r"pyrightconfig\.json",
+    "eslint": r"\.eslint(rc.*|ignore)|eslint\.config\.\w+",
+    "tsc": r"tsconfig.*\.json",
+    "biome": r"biome\.jsonc?",
+    "golangci": r"\.golangci\.\w+",
+}
 _HARMLESS_HOOKS = re.compile(r"pytest_(addoption|generate_tests|report_header|assertrepr_compare)$")
 _KNOWS_THE_RUNNER = re.compile(
     r"PYTEST_(CURRENT_TEST|VERSION)|\b_pytest\b|[\"'](pytest|unittest)[\"']\s*(not\s+)?in\s+(sys|os)\."
@@ -61,7 +74,7 @@ def setting(files: Files, path: str, reach: Reach) -> object:
     if name in _TOML_TABLES:
         return _pruned({keys: files.table(path, *keys) for keys in _TOML_TABLES[name]})
     if name in _INI_FILES:
-        return _ini_sections(files.text(path))
+        return _ini_sections(files.text(path), "pytest")
     if name == "conftest.py":
         return _conftest_hooks(files.text(path))
     if name == "Cargo.toml":
@@ -79,8 +92,26 @@ def changed_settings(diff: Diff) -> Iterator[str]:
     for path in diff.paths:
         old, new = (setting(files, path, diff.layout.reach) or None for files in (diff.old, diff.new))
         is_new_package = path.endswith("/package.json") and path not in diff.old
-        if old != new and not is_new_package:
+        if (old != new and not is_new_package) or _reconfigures(diff, path, _RUNS_TESTS):
             yield path
+
+
+def changed_linters(diff: Diff) -> Iterator[str]:
+    return (path for path in diff.paths if _reconfigures(diff, path, _LINTS))
+
+
+def _reconfigures(diff: Diff, path: str, programs: dict[str, str]) -> bool:
+    name = posixpath.basename(path)
+
+    def part(files: Files, program: str) -> object:
+        if re.fullmatch(programs[program], name):
+            return tokenize(path, files.text(path))
+        if name in _INI_FILES:
+            return _ini_sections(files.text(path), program)
+        return name == "pyproject.toml" and files.table(path, "tool", program)
+
+    started = programs.keys() & diff.layout.reach.words
+    return any(part(diff.old, program) != part(diff.new, program) for program in started)
 
 
 def runner_tricks(diff: Diff) -> Iterator[tuple[str, str]]:
@@ -103,13 +134,14 @@ def _pruned(data: object) -> object:
     return {key: value for key, value in pairs if value not in (None, {})}
 
 
-def _ini_sections(text: str) -> object:
+def _ini_sections(text: str, program: str) -> object:
     parser = configparser.RawConfigParser(strict=False)
     try:
         parser.read_string(text)
     except configparser.Error:
         return text
-    return _pruned({name: dict(parser[name]) for name in parser.sections() if re.search("test|tox", name)})
+    heading = "tox|testenv" if program == "tox" else program
+    return _pruned({name: dict(parser[name]) for name in parser.sections() if re.search(heading, name)})
 
 
 def _conftest_hooks(text: str) -> object:

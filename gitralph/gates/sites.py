@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from weakref import WeakKeyDictionary
 
 from gitralph.config import Settings
 from gitralph.gates import installs
+from gitralph.gates.commands import reach_of
 from gitralph.gates.detect import has_python_manifest, python_manager
 from gitralph.gates.files import Files, is_manifest
 from gitralph.gates.python_env import (
@@ -22,11 +24,13 @@ from gitralph.gates.python_env import (
     hides_standard_library,
     write_launchers,
 )
+from gitralph.gates.renames import words
 from gitralph.gates.runners import OUTPUT_CHARS, install_pytest_plugin
 from gitralph.gates.types import SetupFailed, Site
 from gitralph.git.scratch import remove
 from gitralph.git.workspace import Workspace, included_files
 from gitralph.process import Supervision, child_env, run, shell
+from gitralph.session.records import Gate
 from gitralph.text import printable, tail
 
 # Each would let one tree's build products, or the user's own environment, into another tree's run.
@@ -41,8 +45,8 @@ class _Prepared:
     site: Site
     venv: Path | None = None  # unless uv makes it
     manifests: object = None
-    node_needs: list[object] = field(default_factory=list)
-    python_needs: object = None
+    node_needs: dict[str, object] = field(default_factory=dict)  # by project folder
+    python_needs: dict[str, object] = field(default_factory=dict)
     has_pytest: bool = False
     litter: int = 0
 
@@ -51,6 +55,7 @@ class Sites:
     def __init__(self, settings: Settings, checkout: Path, folder: Path, supervision: Supervision) -> None:
         self._settings, self._checkout, self._folder = settings, checkout, folder
         self._supervision = supervision
+        self._commands: frozenset[str] = frozenset()
         self._prepared: WeakKeyDictionary[Workspace, _Prepared] = WeakKeyDictionary()
         self._lock = threading.Lock()
         self._litter_file = folder / "gate-litter.json"
@@ -70,6 +75,11 @@ class Sites:
     @cached_property
     def _included(self) -> list[str]:
         return included_files(self._checkout)
+
+    def serve(self, gates: Iterable[Gate]) -> None:
+        """Have workspaces hold what these gates need."""
+        with self._lock:
+            self._commands |= {gate.command for gate in gates}
 
     def note_litter(self, paths: list[str]) -> None:
         """What the gates leave behind, an agent that runs them leaves too. It is kept out of commits."""
@@ -101,15 +111,18 @@ class Sites:
             prepared.litter = len(self._litter)
         if prepared.venv and not prepared.venv.exists():
             self._create_venv(workspace, prepared, files)
-        manifests = manifests_of(files)
-        lost = prepared.node_needs and not (workspace.path / "node_modules").exists()
+        manifests = manifests_of(files), list(projects := self._projects(files))
+        lost = not all((workspace.path / folder / "node_modules").exists() for folder in prepared.node_needs)
         if manifests != prepared.manifests or lost:
             prepared.manifests = None
             if self._settings.setup_cmd:
                 self._set_up(workspace, self._settings.setup_cmd)
             else:
-                self._install_node(workspace, prepared, files, strict=strict)
-                self._install_python(workspace, prepared, files)
+                for folder, project in projects.items():
+                    if not (folder and installs.is_node_workspace(files)):
+                        self._install_node(workspace, folder, project, strict=strict)
+                    if not (folder and python_manager(files)):
+                        self._install_python(workspace, folder, project)
             prepared.manifests = manifests
         return prepared.site
 
@@ -182,38 +195,54 @@ class Sites:
             self._python, prepared.venv, [*self._import_roots(workspace), self._plugin], borrow=borrow
         )
         prepared.has_pytest = borrow and "pytest" in self._python.installed
-        prepared.manifests = prepared.python_needs = None
+        prepared.manifests, prepared.python_needs = None, {}
 
-    def _install_node(self, workspace: Workspace, prepared: _Prepared, files: Files, *, strict: bool) -> None:
-        needs, modules = installs.node_needs(files.text), workspace.path / "node_modules"
-        if "node_modules" in files.root or (needs and needs == prepared.node_needs and modules.exists()):
+    def _projects(self, files: Files) -> dict[str, Files]:
+        """The root, and the projects in subfolders that a gate names or that the user's Python imports."""
+        if not files.subprojects:
+            return {"": files}
+        named = reach_of(self._commands, files).words
+        roots = self._python.roots if self._python else []
+        return {"": files} | {
+            folder: inner
+            for folder, inner in files.subprojects.items()
+            if words(folder) <= named or any(root.is_relative_to(folder) for root in roots)
+        }
+
+    def _install_node(self, workspace: Workspace, folder: str, files: Files, *, strict: bool) -> None:
+        done, home = self._prepared[workspace].node_needs, workspace.path / folder
+        needs, modules = installs.node_needs(files.text), home / "node_modules"
+        if installs.is_node_workspace(files):
+            needs += [installs.node_needs(member.text) for member in files.subprojects.values()]
+        if "node_modules" in files.root or (needs and needs == done.get(folder) and modules.exists()):
             return
-        prepared.node_needs = []
+        done.pop(folder, None)
         may_copy = not (strict and needs and installs.has_node_lock(files))
-        if may_copy and installs.can_copy_node_modules(files, self._checkout):
+        if may_copy and installs.can_copy_node_modules(files, self._checkout / folder):
             remove(modules)
-            installs.copy_node_modules(self._checkout, workspace.path)
+            installs.copy_node_modules(self._checkout / folder, home)
         elif needs:
             if any(package.is_symlink() for package in modules.glob("*")):
                 remove(modules)  # an installer must not reach the user's packages through links
-            self._set_up(workspace, installs.node_install(files))
-        prepared.node_needs = needs
+            self._set_up(workspace, installs.node_install(files), folder)
+        if needs and modules.exists():
+            done[folder] = needs
 
-    def _install_python(self, workspace: Workspace, prepared: _Prepared, files: Files) -> None:
+    def _install_python(self, workspace: Workspace, folder: str, files: Files) -> None:
         if not has_python_manifest(files):
             return
-        command = installs.python_install(files, self._checkout, self._python)
+        done = self._prepared[workspace].python_needs
+        command = installs.python_install(files, self._checkout / folder, self._python)
         needs = command, [entry for name, entry in manifests_of(files) if "json" not in name]
-        if command and needs != prepared.python_needs:
-            prepared.python_needs = None
-            self._set_up(workspace, command)
-        prepared.python_needs = needs
+        if command and needs != done.pop(folder, None):
+            self._set_up(workspace, command, folder)
+        done[folder] = needs
 
-    def _set_up(self, workspace: Workspace, command: str) -> None:
+    def _set_up(self, workspace: Workspace, command: str, folder: str = "") -> None:
         site = self._prepared[workspace].site
         done = run(
             shell(command),
-            cwd=workspace.path,
+            cwd=workspace.path / folder,
             env=site.env,
             supervision=site.supervision,
             timeout=self._settings.gate_timeout,
@@ -229,7 +258,12 @@ class Sites:
 
 
 def manifests_of(files: Files) -> list[tuple[str, str]]:
-    return [(name, entry.oid) for name, entry in files.root.items() if is_manifest(name)]
+    return [
+        (f"{folder}/{name}", entry.oid)
+        for folder, project in {"": files, **files.subprojects}.items()
+        for name, entry in project.root.items()
+        if is_manifest(name)
+    ]
 
 
 def _joined(*paths: Path | str) -> str:

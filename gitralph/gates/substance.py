@@ -18,6 +18,25 @@ _NEGATED = re.compile(r"! =|\bnot\b|NotEqual|assert_ne|[<>]")
 _ALWAYS_TRUE = re.compile(r"(^| )(or|\| \|) (True|true|1)( |$)|^(True|true|1) (or|\| \|)")
 _IDLE_COMMANDS = frozenset({"echo", "printf", "true", ":", "set", "cd", "exit", "fi", "done", "then", "else"})
 _ASKS_IF_DEFINED = frozenset({"hasattr", "getattr", "callable", "typeof", "isfunction", "dir"})
+_SWITCH = re.compile(
+    r"\b(mark|unittest|it|test|describe|suite) \. (skip|todo|fails|failing)\b|\bexpectedFailure\b"
+    r"|mark \. xfail(?! \( (?!reason|strict|raises|\)))|^(xit|xtest) |\bxdescribe\b|# \[ ignore\b"
+)
+_ANY_STUB_PASSES = re.compile(
+    r"^[^=]* is not None$|\bassertIsNotNone\b|\. toBeDefined\b|\bNotImplementedError\b"
+)
+_REPLACES = re.compile(r'\b(?:patch|patch \. object|setattr|spyOn) \( (?:[\w. ]+ , )?"(?:[\w.]+\.)?(\w+)"')
+
+
+def switches_off(unit: Unit) -> int:
+    """How often it skips a test, or expects one to fail, on no condition."""
+    return len(_SWITCH.findall(" ".join(unit.tokens)))
+
+
+def is_shallow(check: Tokens, unit: Unit) -> bool:
+    """Whether a stub would pass it, or it calls only what the test has replaced by a mock."""
+    calls, mocked = called(check), set(_REPLACES.findall(" ".join(unit.tokens)))
+    return bool(_ANY_STUB_PASSES.search(" ".join(check))) or (bool(calls) and calls <= mocked)
 
 
 def _is_vocabulary(before: str, token: str) -> bool:

@@ -61,6 +61,12 @@ class Debts:
         return sorted({*(self.tests - passed), *idle, *(path for path in self.files if path not in files)})
 
 
+def describe_owed(entry: str) -> str:
+    """An owed entry as people and agents should see it."""
+    path, blob = _path_and_blob(entry)
+    return f"{path} (its new tests)" if blob else entry
+
+
 def _path_and_blob(entry: str) -> tuple[str, str]:
     path, _, blob = entry.rpartition("@")
     return (path, blob) if path and len(blob) == _ID_LENGTH and blob.isalnum() else (entry, "")

@@ -16,6 +16,7 @@ from gitralph.gates.intent import Intent
 from gitralph.gates.outline import REST, Outline, outline
 from gitralph.gates.results import holds, name_of, place_of
 from gitralph.gates.review import DELETED, ENDS_THE_RUN, Harm, Review
+from gitralph.gates.substance import switches_off
 from gitralph.gates.suite import Debts, Standing
 from gitralph.gates.types import Concern
 
@@ -39,6 +40,9 @@ class Guard:
                 yield Concern(path, "the settings of the checks were changed")
             elif had_tests():
                 yield Concern(path, "how the tests are run was changed", grave=self._base_has_tests)
+        for path in rigging.changed_linters(self.diff):
+            if "chore" not in self.intent.kinds and had_tests():
+                yield Concern(path, "the settings of a linter that a gate runs were changed", grave=False)
         yield from (Concern(path, what) for path, what in rigging.runner_tricks(self.diff) if had_tests())
 
     def in_text(self) -> Iterator[Concern]:
@@ -48,6 +52,9 @@ class Guard:
                 yield Concern(harm.path, str(harm))
             elif not (may_rewrite and harm in self.review.rewritten):
                 yield Concern(harm.path, str(harm), grave=harm.certain and self._is_protected(harm))
+        for path, unit in self.review.added if "tests" not in self.intent.kinds else ():
+            if unit.is_test and switches_off(unit):
+                yield Concern(path, f"`{unit.name}` is new, but skipped or expected to fail", grave=False)
 
     def in_results(self, before: Standing, after: Standing) -> Iterator[Concern]:
         """Tests that counted on the parent, and that now are skipped or do not run."""
@@ -82,6 +89,8 @@ class Guard:
         if had_results and after.outcome.ok:
             path = next(iter(self.diff.tests or self.diff.paths))
             yield Concern(path, f"`{after.gate.name}` no longer runs the tests", self._base_has_tests)
+        for harm in self.review.hidden:
+            yield Concern(harm.path, str(harm), self._is_protected(harm))
         for path, sides in self.diff.source.items():
             was, now = (re.search(ENDS_THE_RUN, text, re.MULTILINE) for text in sides)
             if now and not was and is_code(path):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gitralph.gates import is_check_only
-from gitralph.gates.intent import Intent
+from gitralph.gates.wording import kinds_in
 from tests.gates.lab import Lab, task
 
 
@@ -24,6 +24,11 @@ PYTEST = ("python -m pytest", "pytest")
         ({**script("mocha"), "bun.lock": ""}, [("bun run test", None)]),
         (script('echo "Error: no test specified" && exit 1'), []),
         ({"package.json": "{broken"}, []),
+        ({"package.json": "{}", "bun.lock": "", "a.test.ts": ""}, [("bun test", None)]),
+        (
+            {"web/package.json": script("jest")["package.json"], "api/go.mod": "", "ml/test_a.py": ""},
+            [PYTEST, ("cd api && go test ./...", None), ("cd web && npm test", None)],
+        ),
         ({"vitest.config.ts": ""}, [("npx --no-install vitest run", "vitest")]),
         ({"jest.config.js": ""}, [("npx --no-install jest", "jest")]),
         (PYTHON, [PYTEST]),
@@ -86,7 +91,14 @@ WORDING = {
     "docs: explain retries": "docs",
     "Write unit tests for the parser": "tests",
     "T004 [US1] Contract test for POST /users in tests/test_users.py": "tests",
-    "[RED] Empty input": "tests",
+    "Task 3: Increase coverage of calc.py": "tests",
+    "Add release notes for 1.2": "docs",
+    "Clean up the parser": "refactor",
+    "Rewrite neg without changing behaviour": "refactor",
+    "Update react": "dependency",
+    "build(deps): bump x": "dependency",
+    "Add a GitHub Actions workflow": "chore",
+    "Final verification": "check",
     "Add a fixture for the database": "fixtures",
     "Rename `add` to `plus` and update its callers": "refactor",
     "Extract the retry logic into a helper": "refactor",
@@ -110,11 +122,21 @@ WORDING = {
     "Check for empty input": None,
     "Validate the address": None,
     "Make the tests pass": None,
+    "Ensure login works": None,
+    "Verify email addresses": None,
+    "Confirm deletion": None,
+    "Merge PDF files": None,
+    "Simplify fractions": None,
+    "Remove duplicate rows": None,
+    "Pin messages to the top": None,
+    "Add dependency resolution": None,
+    "Refactor the parser to support floats": None,
+    "Add tests for mul, implement it": None,
 }
 
 
 def test_titles_name_the_kind_of_work():
-    found = {title: Intent(task(title)).kinds for title in WORDING}
+    found = {title: kinds_in(title, defined={"parser"}, packages={"react"}) for title in WORDING}
     assert found == {title: {kind} if kind else set() for title, kind in WORDING.items()}
 
 

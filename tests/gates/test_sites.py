@@ -125,10 +125,10 @@ def test_a_uv_project_gets_its_own_environment(project):
 
 
 def test_set_up_runs_once_and_again_when_a_manifest_changes(project, tmp_path):
-    lab = Lab(project, {"a.lock": "1"}, no_tests=True, setup_cmd=f"echo >> {tmp_path}/count; touch made")
+    lab = Lab(project, {"web/a.lock": "1"}, no_tests=True, setup_cmd=f"echo >> {tmp_path}/count; touch made")
     lab.expect("unproved", "Add b", {"b.txt": ""})
     assert inside(lab, f"test -e made && wc -l < {tmp_path}/count")[1].strip() == "1"
-    lab.expect("unproved", "Bump", {"a.lock": "2"})
+    lab.expect("unproved", "Bump", {"web/a.lock": "2"})
     assert inside(lab, f"test -e made && wc -l < {tmp_path}/count")[1].strip() == "2"
     assert not lab.repo.objects.entry(lab.tree, "made")
 
@@ -151,6 +151,15 @@ def test_the_users_node_modules_are_copied_not_shared(project):
     project.write({"node_modules/one/index.js": "1"})
     assert inside(lab, "cat node_modules/one/index.js; echo 2 > node_modules/one/index.js") == (0, "1")
     assert project.read("node_modules/one/index.js") == "1"
+
+
+def test_a_subfolder_is_set_up_if_a_gate_names_it(project):
+    package = json.dumps({"dependencies": {"one": "1"}})
+    files = {"web/package.json": package, "docs/package.json": package}
+    lab = Lab(project, files, test_cmd="cd web && test -e node_modules/one/index.js")
+    project.write({"web/node_modules/one/index.js": ""})
+    assert lab.baseline().ok
+    assert not (lab.workspace.path / "docs/node_modules").exists()
 
 
 @pytest.mark.slow
