@@ -26,6 +26,7 @@ def command(back: str | None, no_start: bool, name: str | None, **options: Any) 
     if no_start:
         say_what_next(session.address)
         return 0
-    request = StartRequest(name=session.name, stop_after=session.state.options.stop_after)
+    last = session.state.options.stop_after
+    request = StartRequest(name=session.name, stop_after=None if last == step and back is None else last)
     stop = ["--stop-after", request.stop_after] if request.stop_after else []
     return run(request, mode, command=["start", "--name", session.name, *stop])

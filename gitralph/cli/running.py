@@ -19,6 +19,7 @@ from gitralph.cli.shared import here, print_json
 from gitralph.errors import ExitCode, RalphError
 from gitralph.git import Repo
 from gitralph.runner.events import Began, Emit, Ending, Event, Suggestion
+from gitralph.runner.sharing import consent
 from gitralph.runner.sharing.reactions import Reactions
 from gitralph.runner.starting import start as runner
 from gitralph.runner.starting.opening import Opening, StartRequest, prepare
@@ -55,7 +56,8 @@ def run(
         return _conclude(None, routed, mode, shown=False)
     opening = prepare(repo, routed)
     if not opening.is_new:
-        consenting.ask(Session(opening.address), opening.state, trust=mode.trust)
+        consent.grant_flags(session := Session(opening.address), request.flags)
+        consenting.ask(session, opening.state, trust=mode.trust)
     if mode.dry_run:
         Plain()(runner.dry_run(opening))
         click.echo("Dry run: nothing was made, and no agent was called.")

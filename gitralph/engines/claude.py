@@ -119,6 +119,9 @@ class _Stream(JsonStream):
                 sum(usage["cacheReadInputTokens"].count for usage in models),
                 sum(usage["outputTokens"].count for usage in models),
             )
+        elif (usage := event["usage"])["output_tokens"].count:
+            fresh = usage["input_tokens"].count + usage["cache_creation_input_tokens"].count
+            self.tokens = Tokens(fresh, usage["cache_read_input_tokens"].count, usage["output_tokens"].count)
         for denial in event["permission_denials"].children:
             self.deny(denial["tool_name"].text, subject(denial["tool_input"]))
         if not event["is_error"]:
@@ -129,6 +132,8 @@ class _Stream(JsonStream):
             return
         message = event["result"].text or " ".join(error.text for error in event["errors"].children)
         status = event["api_error_status"].count
+        if self._usage_limit and not status and not self._error_code:
+            status = 429
         if reason == "api_error" and not status and self._error_code in ("", "unknown", "server_error"):
             status = 503  # no connection
         self.fail(self._classify(self._error_code, status, brief(message or event["subtype"].text)))

@@ -77,6 +77,8 @@ def held(standing: Standing) -> Ending:
             # What the agent was told to write in its result is of no use to a person.
             told = "\n\n".join(part for part in last.feedback.split("\n\n") if "$RALPH_RESULT" not in part)
             details.append(f"{name} is stuck after {tries}:\n{tail(told or last.feedback, 1500)}")
+            details += [f"The agent said: {tail(last.summary, 600)}"] if last.summary else []
+            details += last.notices
             suggestions.append(Suggestion(f"git ralph show {last.number}", "see the last attempt"))
             suggestions.append(Suggestion('git ralph say "HINT"', "help the next one"))
             if last.task and last.task != REPAIR:

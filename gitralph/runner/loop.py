@@ -12,9 +12,10 @@ from gitralph.runner import endings
 from gitralph.runner.adoption import adopt
 from gitralph.runner.context import Context
 from gitralph.runner.control import Control
-from gitralph.runner.events import Ending, Notice
+from gitralph.runner.events import Ending, Notice, Suggestion
 from gitralph.runner.finishing.finish import Red, finish, prepare_repair
 from gitralph.runner.ledger import Ledger
+from gitralph.runner.listening import Listener
 from gitralph.runner.workers import Workers
 from gitralph.text import count, dollars, duration
 from gitralph.workflow.briefing import REPAIR_STEP, REPAIR_TASK
@@ -36,6 +37,7 @@ class Loop:
         self._context, self._ledger, self._control = context, ledger, control
         self._standing, self._settings = ledger.standing, context.settings
         self._workers = Workers(context, ledger, control.inbox)
+        self._listener = Listener(context, ledger)
         self._red = Red(self._standing.tree, known_failure) if known_failure else None
 
     def run(self) -> Ending:
@@ -44,6 +46,7 @@ class Loop:
                 if ending := self._wait_out_a_rebase():
                     return ending
                 self._standing.refresh()
+                self._listener.listen()
                 self._workers.queue.advance()
                 if not self._must_end() and not self._limit() and not self._pause_left():
                     self._start_ready_work()
@@ -191,7 +194,9 @@ class Loop:
         settings, workers = self._settings, self._workers
         allowed = iteration_limit(settings, len(self._standing.progress.tasks))
         if workers.started >= allowed:
-            return endings.limited(f"the limit of {count(allowed, 'iteration')}")
+            more = Suggestion("git ralph start --max-iterations N", "with another limit")
+            ending = endings.limited(f"the limit of {count(allowed, 'iteration')}")
+            return replace(ending, suggestions=[*ending.suggestions, more])
         if settings.max_cost and workers.spent >= settings.max_cost:
             return endings.limited(
                 f"the cost limit of {dollars(settings.max_cost)}", "git ralph start --max-cost DOLLARS"

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from gitralph import tasks
 from gitralph.errors import RalphError
 from gitralph.git import Update
+from gitralph.git.checkout import Checkout
 from gitralph.runner.job import Outcome
 from gitralph.runner.ledger import Ledger
 from gitralph.session import delivery, worktree
@@ -89,6 +90,7 @@ def add(ledger: Ledger, title: str, body: str = "") -> Task:
         data = tasks.append(plan.tasks, title, body)
         task_list = plans.successor(ledger.standing.session, plan.tasks, data, plan.tasks.name)
         added[:] = [task for task in task_list.tasks if task.id not in plan.tasks.by_id]
+        draft.state.added += [task.summary for task in added]
         return task_list
 
     _change_plan(ledger, one_line(f"Add a task: {title}", 120), change)
@@ -154,11 +156,20 @@ def say(ledger: Ledger, text: str, subject: str | None = None) -> str | None:
 
 def answer_approval(ledger: Ledger, send_back: str | None) -> str:
     """Approve what is waiting, or send it back with a comment. Returns the step's name."""
-    action = ledger.standing.action
+    standing = ledger.standing
+    # A run that stopped after the step, as asked, never came to its approval.
+    action = standing.action_with(standing.session.state.options.model_copy(update={"stop_after": None}))
     if not isinstance(action, Approval):
         flagged = ledger.standing.progress.flagged
         hint = "To accept flagged changes, run `git ralph merge`." if flagged else "See `git ralph status`."
         raise RalphError("Nothing is waiting for approval.", hint)
+    checkout = Checkout.of_branch(standing.repo, standing.session.address.branch)
+    for name, path in action.record.artifacts.items():
+        if send_back is None and checkout and path in checkout.edits():
+            hint = f"Commit or undo them there, or hand them in: `git ralph edit {name} --file FILE`."
+            raise RalphError(
+                f"{checkout.path / path} has edits that are not part of what you would approve.", hint
+            )
     if send_back is None:
         _mark(ledger, action.step.name, "approved", "approve")
     else:

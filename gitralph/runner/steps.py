@@ -151,6 +151,11 @@ def _revise_plan(standing: Standing, step: Step, outcome: Outcome) -> None:
     if step.plan and isinstance(written, bytes):
         path = record.artifacts[step.plan] or None
         new = plans.successor(standing.session, old.tasks if old else None, written, path or step.plan)
+        for task in standing.progress.open:
+            if task.summary in standing.session.state.added and task.id not in new.by_id:
+                new = plans.successor(
+                    standing.session, new, tasks.append(new, task.summary, task.body), new.name
+                )
         record.reopens = tasks.changed(old.tasks, new) if old else []
         ticked = old.ticked - set(record.reopens) if old else ()  # nothing that an agent ticks is done
         plan = Plan(record.number, path, plans.with_ticks(standing.session, new, ticked))

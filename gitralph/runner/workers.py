@@ -92,10 +92,7 @@ class Workers:
             (task_file,) if task_file and all(out.path != task_file for out in briefing.outputs) else ()
         )
         job = Job(record, briefing, start, tree, seed, protected, task)
-        if step.outputs and not any(
-            r.step == step.name and r.result == "passed" for r in standing.history.live
-        ):
-            job.supplied = standing.session.read(f"supplied/{step.name}")
+        job.supplied = standing.supplied(step)
         self.working.append(job)
         self.started += 1
         self._context.emit(

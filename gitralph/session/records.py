@@ -176,4 +176,5 @@ class State(Stored):
     messages: list[Message] = []
     learnings: list[str] = []  # the latest; each record keeps its own
     marks: dict[str, Mark] = {}
+    added: list[str] = []  # titles of the tasks that a person added, which no new plan may drop
     squash: str | None = None  # set before the base is moved to it

@@ -128,8 +128,8 @@ def survey(repo: Repo, tree: str, start: str, scope: Scope, fresh: Collection[st
     reused, current, untyped = {}, 0, 0
     for path, source in sources.items():
         file, note = source.file, notes.get(path)
-        covered = scope.covers(file.path)
-        fits = source.type in scope.types if scope.types else source.type != OTHER or note is not None
+        covered, named = scope.covers(file.path), file.path in scope.paths
+        fits = source.type in scope.types if scope.types else source.type != OTHER or bool(note or named)
         stale = note is not None and note.blob != file.oid
         wanted = covered and fits and (recent is None or stale or file.path in recent)
         untyped += covered and not fits and not scope.types

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from gitralph.errors import RalphError
 from gitralph.git import Repo
 from gitralph.runner.starting.opening import StartRequest, prepare
-from gitralph.session.address import Address, current_name
+from gitralph.session.address import Address, current_name, session_names
 from gitralph.session.store import Session
 from gitralph.specs import HOME, handover
 from gitralph.specs.folders import WORKFLOW, latest_sessions
@@ -20,6 +20,10 @@ _LESSONS_LIMIT = 16_000
 def revision(repo: Repo, asked: StartRequest, lesson: str) -> StartRequest:
     """The start that revises the spec, in its open session or in a new one. It builds nothing."""
     folder = _folder(repo, asked.name)
+    for other in (Session(Address(repo, name)).state for name in session_names(repo)):
+        if other.status == "open" and other.workflow != WORKFLOW and other.task_file == f"{folder}/tasks.md":
+            hint = f"Close it first: `git ralph merge --partial --name {other.name}` keeps its work."
+            raise RalphError(f"Session {other.name} is working through this spec's tasks alone.", hint)
     session, document = latest_sessions(repo).get(folder), f"{folder}/requirements.md"
     is_open = session is not None and session.state.status == "open"
     if not (Standing(session).exists(document) if session and is_open else (repo.root / document).exists()):

@@ -9,7 +9,7 @@ from gitralph.config import Settings
 from gitralph.errors import RalphError
 from gitralph.git import Change, Entry
 from gitralph.session.history import History, Unchecked
-from gitralph.session.records import Record, State
+from gitralph.session.records import Options, Record, State
 from gitralph.session.store import Session, artifact_path
 from gitralph.tasks import Task
 from gitralph.text import one_line
@@ -116,12 +116,14 @@ class Standing:
     @property
     def action(self) -> Action:
         if self._action is None:
-            state, quick = self.session.state, self.settings.quick
-            facts = Facts(
-                self.history.live, state.options, state.granted, quick, bool(self.progress.open), self.holds
-            )
-            self._action = next_action(self.workflow, facts)
+            self._action = self.action_with(self.session.state.options)
         return self._action
+
+    def action_with(self, options: Options) -> Action:
+        granted, quick, tasks_open = self.session.state.granted, self.settings.quick, bool(self.progress.open)
+        return next_action(
+            self.workflow, Facts(self.history.live, options, granted, quick, tasks_open, self.holds)
+        )
 
     @property
     def unchecked(self) -> list[Unchecked]:
@@ -205,6 +207,16 @@ class Standing:
     def versions(self, name: str) -> list[Record]:
         """The iterations on the branch that wrote this artifact, oldest first."""
         return [record for record in self.history.live if record.accepted and name in record.artifacts]
+
+    def supplied(self, step: Step) -> bytes | None:
+        """What --use gave for the step, until an iteration on the branch has taken it in."""
+        given = self.session.entry(f"supplied/{step.name}") if step.outputs else None
+        taken = (artifact_path(r.number, name) for name in step.outputs for r in self.versions(name))
+        return (
+            self.repo.objects.blob(given.oid)
+            if given and given not in map(self.session.entry, taken)
+            else None
+        )
 
     def artifact_location(self, name: str) -> str:
         if versions := self.versions(name):

@@ -135,3 +135,19 @@ def test_gemini_reports_a_missing_login_only_by_its_exit_code(replay, bench):
 def test_gemini_gets_every_at_sign_escaped(replay, bench):
     bench.turn(replay("gemini", (streams.gemini_success("done"), 0)), "@property a@b.c")
     assert replay.prompt("gemini").splitlines()[0] == "\\@property a\\@b.c"
+
+
+def test_claudes_rejection_alone_marks_a_usage_limit(replay, bench):
+    rejected = {
+        "type": "rate_limit_event",
+        "rate_limit_info": {"status": "rejected", "resetsAt": streams.RESET},
+    }
+    result = {"type": "result", "is_error": True, "result": "You've hit your limit"}
+    limit = first_limit(bench, replay("claude", ([rejected, result], 1)))
+    assert (limit.kind, limit.until) == ("usage", streams.RESET)
+
+
+def test_claudes_tokens_without_a_table_by_model(replay, bench):
+    result = {"type": "result", "is_error": False, "usage": {"input_tokens": 7, "output_tokens": 3}}
+    turn = bench.turn(replay("claude", ([result], 0)))
+    assert (turn.input_tokens, turn.output_tokens) == (7, 3)

@@ -146,6 +146,7 @@ def test_a_session_that_plain_git_brought_has_no_consent(app, agent, other, orig
     third = origin.clone("third")
     third.git("fetch", "-q", "origin", "refs/ralph/*:refs/ralph/*", f"{BRANCH}:{BRANCH}")
     assert agent.command in third.ralph("start", code=3)
+    third.ralph("start", *agent.flags, "--dry-run")  # typing them is consent
 
 
 @pytest.mark.slow

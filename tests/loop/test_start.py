@@ -123,6 +123,7 @@ def test_titles_and_summaries_stay_text(project, agent):
         (lambda p: None, ["--max-attempts", "0"], "max_attempts"),
         (lambda p: None, ["--workflow", "nope"], "no workflow named"),
         (lambda p: p.git("branch", "ralph/prd"), [], "in the way"),
+        (lambda p: p.git("update-ref", "refs/remotes/origin/ralph/prd", "HEAD"), [], "git ralph fetch"),
         (lambda p: p.git("branch", "ralph"), [], "in the way"),
         (lambda p: p.write({".gitralph/config.toml": "job = 2\n"}), [], "config.toml: unknown key `job`"),
         (lambda p: p.commit({"app.sh": None}), [], "FAILED tests/test_app.sh"),

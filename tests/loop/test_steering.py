@@ -1,7 +1,10 @@
 """Steering a session between runs and during one."""
 
+from functools import partial
+
 import pytest
 
+from gitralph.process import bubblewrap_works
 from tests.agent import PRD
 from tests.support import Project, ended, wait_until
 
@@ -18,6 +21,12 @@ def test_a_stuck_task_holds_back_later_ones_until_it_is_skipped(app, agent):
     assert agent.tasks == ["1", "2", "2", "2", "2", "3"]
     assert app.read("PRD.md").count("[x]") == 2
     assert "Skipped:\n- Add two" in app.git("log", "-1", "--format=%B")
+
+
+def test_a_question_in_prose_is_no_success_and_is_shown_at_the_end(app, agent):
+    agent.does("""result '{"summary": "Which database?"}'""")
+    app.ralph("start", *agent.flags, "--max-attempts", 1, code=1)
+    assert "The agent said: Which database?" in app.ralph("status")
 
 
 def test_a_question_is_shown_and_its_answer_reaches_the_task(app, agent):
@@ -105,6 +114,31 @@ def test_a_task_that_is_edited_during_its_turn_is_not_done_by_that_turn(app, age
     ended(runner)
     assert agent.tasks == ["1", "1", "2", "3"]
     assert "As a PDF." in agent.prompt(2)
+
+
+@pytest.mark.parametrize("confined", [True, False])
+def test_a_saved_task_file_is_taken_in_but_an_unconfined_agent_cannot_drop_a_task(app, agent, confined):
+    if confined and not bubblewrap_works():
+        pytest.skip("bubblewrap is not usable here")
+    agent.does('case $RALPH_ITERATION in 1|2) hold "$RALPH_ITERATION"; esac; work')
+    runner = app.spawn("start", *agent.flags, "--sandbox" if confined else "--no-sandbox")
+    for number, text in (("1", PRD + "- [ ] Add four\n"), ("2", PRD.replace("three", "four"))):
+        wait_until(partial(agent.is_at, number))
+        app.write({"PRD.md": text})
+        agent.release(number)
+    ended(runner)
+    assert agent.tasks == (["1", "2", "4"] if confined else ["1", "2", "3", "4"])
+
+
+def test_a_commit_to_the_task_file_on_the_branch_is_taken_in_but_not_a_claimed_tick(app, agent):
+    app.ralph("start", *agent.flags, "--max-iterations", 1, code=1)
+    branch = Project(app.ralph("path").strip())
+    edited = PRD.replace("[ ] Add two", "[x] Add two") + "- [ ] Add four\n"
+    branch.commit({"PRD.md": edited})
+    branch.commit({"PRD.md": edited.replace("[ ] Add three", "[x] Add three")}, "Three\n\nRalph-Task: 3")
+    app.ralph("start", "--max-iterations", 9)
+    assert agent.tasks == ["1", "3", "4"]
+    assert app.read("PRD.md") == PRD.replace("[ ]", "[x]") + "- [x] Add four\n"
 
 
 def test_a_revert_during_a_turn_redoes_what_it_took_back(app, agent):

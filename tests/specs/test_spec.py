@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support import Project
+
 DOCUMENTS = ["research", "requirements", "design", "tasks"]
 TWO = "- [ ] 1.1 Add the form\n  - **Do**: one field\n- [ ] 1.2 Add the check\n  - **Do**: compare\n"
 ASKS_ONCE = """if once ask; then result '{"status": "blocked", "question": "Which users?"}'; else usual; fi"""
@@ -120,3 +122,13 @@ def test_refactor_revises_in_order_and_reopens_only_what_changed(code, writer, f
 def test_refactor_needs_a_spec(code):
     assert "not a spec's" in code.ralph("refactor", code=2)
     assert "specs/nope/requirements.md does not exist" in code.ralph("refactor", "--name", "nope", code=2)
+
+
+def test_approve_goes_on_after_a_stop_but_not_over_uncommitted_edits(code, writer):
+    writer.start(code, "--stop-after", "research")
+    branch = Project(code.ralph("path").strip())
+    branch.write({"specs/login/research.md": "Mine\n"})
+    assert "git ralph edit research.md --file" in code.ralph("approve", code=2)
+    branch.git("commit", "-qam", "Correct the research")
+    assert "requirements waits" in code.ralph("approve", code=3)
+    assert "Mine" in writer.prompt("requirements")

@@ -89,3 +89,12 @@ def test_a_slice_that_cannot_work_is_refused(flow, args, said):
 def test_a_dry_run_calls_no_agent(flow):
     assert "springfield: plan, debate, review" in flow.run(*GOAL, "--from", "plan", "--dry-run")
     assert not flow.steps
+
+
+def test_a_new_plan_can_be_supplied_and_keeps_a_task_that_a_person_added(flow):
+    flow.run("start", "greet", "--stop-after", "plan")
+    flow.project.ralph("add", "Add mine")
+    flow.project.write({"mine.md": "- [ ] Add another\n"})
+    flow.run("start", "--from", "plan", "--stop-after", "plan", "--use", "plan=mine.md")
+    assert flow.steps == "research assess plan"
+    assert [task["title"] for task in flow.project.json("status")["tasks"]] == ["Add another", "Add mine"]

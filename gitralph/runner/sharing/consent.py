@@ -100,6 +100,13 @@ def grant(session: Session, lines: list[str]) -> None:
         memo.write(session.address, known)
 
 
+def grant_flags(session: Session, flags: Values) -> None:
+    """What the user has just typed needs no second word."""
+    typed = {*_of_settings(flags), _line("gate", flags.get("test_cmd"))}
+    if lines := [line for line in memo_of(session).unconsented if line in typed]:
+        grant(session, lines)
+
+
 def started_here(address: Address, state: State) -> None:
     memo.write(address, Memo(created=state.created))
 

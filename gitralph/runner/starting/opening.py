@@ -213,15 +213,16 @@ def _default_name(request: StartRequest, task_file: str | None, folder: str | No
 
 
 def _require_free(address: Address) -> None:
-    refs = address.repo.refs
-    for ref in (
-        ["refs/heads/ralph"]
-        if refs.get("refs/heads/ralph")
-        else refs.under(address.branch, address.namespace)
-    ):
-        branch = ref.removeprefix("refs/heads/")
+    refs, name = address.repo.refs, address.name
+    parent = ["refs/heads/ralph"] if refs.get("refs/heads/ralph") else []
+    for ref in [*parent, *refs.under(address.branch, address.namespace)]:
         hint = "Rename it with `git branch -m`, choose another --name, or `git ralph fetch` its session."
-        raise RalphError(f"{branch} exists, and is in the way of a session called {address.name}.", hint)
+        raise RalphError(
+            f"{ref.removeprefix('refs/heads/')} exists, and is in the way of session {name}.", hint
+        )
+    for ref in refs.under(f"refs/remotes/*/{address.short_branch}"):
+        hint = "Get it with `git ralph fetch` and go on from there, or choose another --name."
+        raise RalphError(f"{ref.split('/')[2]} already has a session called {name}.", hint)
 
 
 def _pin_settings(repo: Repo, state: State, flags: Values, *, resumed: bool) -> Settings:
@@ -280,7 +281,8 @@ def _check_resumed(
 ) -> dict[str, bytes]:
     workflow, values = standing.workflow, standing.template_values()
     for step, data in supplied.items():
-        if values["turns"][step] and standing.session.read(f"supplied/{step}") != data:
+        again = first and workflow.index(first) <= workflow.index(step)
+        if values["turns"][step] and not again and standing.session.read(f"supplied/{step}") != data:
             hint = f"Replace its document with `git ralph edit {step} --file FILE`."
             raise RalphError(f"--use comes too late: the step {step} has run.", hint)
     if not first:

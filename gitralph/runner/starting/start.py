@@ -116,7 +116,7 @@ def _nothing_new(opening: Opening) -> Ending | None:
         return None
     if task_list:
         return None if _open_in(task_list) else _all_done(opening)
-    if not before.goal:
+    if not before.goal or before.options.first:  # a slice is not the whole goal
         return None
     again = Suggestion("git ralph start --name NEW ...", "do it again")
     return Ending(ExitCode.FINISHED, f"This goal was {before.status} as session {before.name}.", [], [again])
