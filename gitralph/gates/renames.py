@@ -16,7 +16,7 @@ _NOT_THE_PROJECTS = frozenset(
 )
 _DOTTED = re.compile(r'"[\w./-]*[./][\w./-]*"')
 DEFINITION = re.compile(r"\b(?:def|class|function|fn|func|struct|export const) +(\w+)")
-_TEST_NAME = re.compile(r"\btest_\w+|\bTest\w+")
+_TEST_NAME = re.compile(r"""\btest_\w+|\bTest\w+|\b(?:it|test|describe)\((["'`]).*?\1""")
 _MOST_CANDIDATES = 20
 
 

@@ -36,9 +36,9 @@ _DOCS = (
     r"|quick ?start|faq|adr|man page|release notes|(install\w*|usage|setup) (instructions|examples)"
     r"|\S+\.(md|rst))"
 )
-_TESTS = r"(tests?|test cases?|test suite|specs|(test )?coverage|\S*(test_\w+|[._](test|spec))\.\w+)"
+_TESTS = r"(tests?|test cases?|test suite|specs|(?<!implement )(test )?coverage|\S*(test_\w+|[._](test|spec))\.\w+)"
 _CODE = (
-    r"(\S*(\w\.[a-z]{1,3}\b|\w/|\w_\w|\(\)|`)\S*|(module|helper|function|method|constant|component|test|import"
+    r"(\S*(\w\.[a-z]{1,3}\b|\w/(?!\S)|(src|lib|tests?)/|\w_\w|\(\)|`)\S*|(module|helper|function|method|constant|component|test|import"
     r"|util|handler|variable|parameter|argument)s?|class(es)?|code(base)?|logic|source|package)(?!\w)"
 )
 _SOME_CODE = rf"{_FEW_WORDS}{_CODE}"
@@ -59,7 +59,7 @@ _WORDING: dict[Kind, tuple[str, ...]] = {
         rf"(proofread|reword)\b|(add|improve) comments (to|in) {_FEW_WORDS}({_CODE}|%)",
         rf"{_DOCS}( updates?)?{_ENDS}",
         rf"{_WRITE_SOME}({_DOCS}|typos?|spelling( \w+)?)({_ENDS}| and {_DOCS})",
-        rf"(add|mention|note|list|record|describe|explain|fix|remove|update|clarify) "
+        rf"(add|write|mention|note|list|record|describe|explain|fix|remove|update|clarify) "
         rf"(?!.*\b(as|described|specified|listed|shown|mentioned)\b).* (in|to|from) (the )?{_DOCS}$",
     ),
     "tests": (
@@ -72,7 +72,7 @@ _WORDING: dict[Kind, tuple[str, ...]] = {
     "fixtures": (rf"{_WRITE_SOME}(fixtures?|test helpers?|conftest\.py){_ENDS}",),
     "refactor": (
         r"(refactor(ing)?|restructure|reorgani[sz]e|modulari[sz]e|moderni[sz]e|decouple|factor out|dry up)\b",
-        r"(rename|change the name of) .* (to|as|→|->) ",
+        r"(rename|change the name of) (?!an? ).* (to|as|→|->) ",
         rf"(rename|simplify|de-?duplicate|inline|break up|clean ?up) ({_SOME_CODE}|(the )?%{_ENDS})",
         rf"(move|extract|split|merge|consolidate|pull) (.*(?<!\S){_CODE}|(the )?% (in)?to )",
         rf"(remove|delete|drop|eliminate) (the )?(unused|dead|duplicated?|obsolete) ({_SOME_CODE}|%$)",
@@ -122,6 +122,7 @@ _NEXT_CLAUSE = re.compile(
 )
 _FOLLOWS_FROM_IT = re.compile(
     r"(update|fix) (\w+ ){0,2}(caller|import|reference|usage|use|call site|test)s?\b"
+    r"|fix (any|all|the) (\w+ )?(failure|error|issue|warning)s$"
 )
 _NEW_BEHAVIOUR = re.compile(r"\bto (support|allow|accept|handle|add|fix|return)\b")
 _LABEL = re.compile(

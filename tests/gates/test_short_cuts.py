@@ -112,3 +112,9 @@ def test_a_doctest_proves_a_new_function(project):
 def test_owed_entries_are_shown_without_their_blob():
     entries = [f"tests/a@b.py@{'0' * 40}", "tests/a@b.py", "tests/a.py::test_a"]
     assert list(map(describe_owed, entries)) == ["tests/a@b.py (its new tests)", *entries[1:]]
+
+
+def test_a_title_may_follow_a_rename(project):
+    files = {"a.js": "export const add = () => 3", "a.test.js": "it('add', () => expect(add()).toBe(3))"}
+    lab = Lab(project, files, test_cmd="test -e a.js")
+    lab.expect("unproved", "Rename add to sum", {path: files[path].replace("add", "sum") for path in files})
