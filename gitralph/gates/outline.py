@@ -230,7 +230,7 @@ def _function(tokens: Tokens, start: int) -> tuple[Unit, int] | None:
 
 
 def _braced_checks(tokens: Tokens) -> tuple[Tokens, ...]:
-    checks, index = [], 0
+    checks, index = list[Tokens](), 0
     while index < len(tokens):
         end = index + 1
         if tokens[index : index + 2] == ("try", "{"):

@@ -30,7 +30,8 @@ def _names_in(path: str, text: str) -> Counter[str]:
     if is_shell_like(path) or not is_code(path):  # here a bare word is data
         return Counter([*re.findall(r"(\w+) *\(\)", text), *words(path)])
     found = (token for token in tokenize(path, text) if token.isidentifier())
-    return Counter(name for name in (*found, *words(path)) if name not in _NOT_THE_PROJECTS)
+    foreign = _NOT_THE_PROJECTS.difference(DEFINITION.findall(text))
+    return Counter(name for name in (*found, *words(path)) if name not in foreign)
 
 
 class Renames:
