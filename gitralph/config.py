@@ -76,6 +76,9 @@ class Settings(Strict):
     )
     no_tests: bool = Field(False, description="Run without a test gate.")
     allow_red: bool = Field(False, description="Start although the gates fail; they must pass at the finish.")
+    commit_hooks: bool = Field(
+        True, description="The repository's pre-commit config and commit hooks are gates."
+    )
     unit: Unit | None = Field(None, description="What one task is in a Markdown file: box or heading.")
     jobs: int = Field(1, ge=1, le=64, description="Agents that work at once.")
     independent: bool = Field(False, description="Tasks of a plain list may run in any order.")

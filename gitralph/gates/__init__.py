@@ -1,6 +1,7 @@
 """Finding a project's gates, running them, and grading a change by crossing it with its parent."""
 
 from gitralph.gates.checker import Checker
+from gitralph.gates.files import is_lock, is_manifest
 from gitralph.gates.intent import is_check_only
 from gitralph.gates.suite import describe_owed
 from gitralph.gates.types import Judgement, Report, SetupFailed, Site, Submission
@@ -14,4 +15,6 @@ __all__ = [
     "Submission",
     "describe_owed",
     "is_check_only",
+    "is_lock",
+    "is_manifest",
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from gitralph.config import Settings
@@ -11,7 +12,7 @@ from gitralph.gates.commands import is_idle
 from gitralph.gates.detect import command_gate, is_new_project, project_gates
 from gitralph.gates.diff import Layout
 from gitralph.gates.files import Files
-from gitralph.gates.hooks import Hooks, check_commit, is_commit_check, is_message_check
+from gitralph.gates.hooks import Hooks, check_commit, check_message, is_commit_check, is_message_check
 from gitralph.gates.judge import Refused, Trial
 from gitralph.gates.results import Cache, Outcome
 from gitralph.gates.sites import Sites, manifests_of
@@ -55,7 +56,7 @@ class Checker:
             tests = [command_gate(self._settings.test_cmd, "the settings", files)]
         else:
             tests = project_gates(files, self._declared)
-        return [*tests, *self._hooks.gates(files)]
+        return [*tests, *(self._hooks.gates(files) if self._settings.commit_hooks else ())]
 
     def is_new_project(self, tree: str) -> bool:
         return is_new_project(Files(self._repo, tree))
@@ -110,6 +111,7 @@ class Checker:
         *,
         owed: Sequence[str] = (),
         base_tree: str,
+        message: str = "",
     ) -> Report:
         """The gates on what is about to be delivered, in a fresh workspace. Raises SetupFailed."""
         bench = self._bench(workspace, gates, head)
@@ -123,13 +125,17 @@ class Checker:
 
         try:
             standings = [Standing(gate, tree, run(gate)) for gate in gates if not is_message_check(gate)]
+            hooks = filter(is_message_check, gates if message else ())
+            verdicts = [check_message(bench, self._hooks, gate, tree, message) for gate in hooks]
         except SetupFailed:
             self._cache.put(Outcome(ok=False), *self._setup_key(tree))
             raise
         finally:
             self._sites.forget(workspace)
         outcomes = [standing.outcome for standing in standings if standing.gate.kind == "test"]
-        return self._report(standings, unpaid=Debts(owed).unpaid(outcomes, bench.files(tree)))
+        report = self._report(standings, unpaid=Debts(owed).unpaid(outcomes, bench.files(tree)))
+        refusals = (verdict.output or "(it printed nothing)" for verdict in verdicts if not verdict.ok)
+        return replace(report, objection=next(refusals, ""))
 
     def _report(
         self, standings: list[Standing], excused: Collection[str] = (), unpaid: Sequence[str] = ()

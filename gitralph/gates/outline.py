@@ -9,6 +9,13 @@ from gitralph.gates.tokens import Tokens, closing, end_of_item, names, parse_pyt
 
 REST = "(top level)"
 _CHECKER = re.compile(r"_?(assert|expect|require$|check|verify|raises$|warns$|fail$)\w*", re.IGNORECASE)
+_BARE_ASSERTION = re.compile(r"(not)?(deep)?(strict|loose)?equals?|ok|throws|rejects", re.IGNORECASE)
+ASSERTION = re.compile(
+    rf"{_BARE_ASSERTION.pattern}|is|not|true|false|truthy|falsy|notOk|(strict|not)?same|match|like|regex"
+    r"|throwsAsync|doesNotThrow|eql|pass",
+    re.IGNORECASE,
+)
+_CONTEXTS = frozenset({"t", "st", "tt", "tap"})
 _CHECK_LINE = re.compile(r"assert|expect|check|should|require|verify", re.IGNORECASE)
 _RUNS_AROUND_TESTS = re.compile(r"(set_?up|tear_?down|pytest|load_tests|TestMain$|init$)", re.IGNORECASE)
 _BRACED = re.compile(r"\.([cm]?[jt]sx?|go|rs)$")
@@ -246,8 +253,37 @@ def _braced_checks(tokens: Tokens) -> tuple[Tokens, ...]:
                     end = closing(tokens, end)
                 checks.append(tokens[index:end])
         elif _CHECKER.fullmatch(tokens[index]) and tokens[end : end + 1] in (("(",), ("!",), (".",)):
-            while end < len(tokens) and tokens[end] in ("(", "!", "."):
-                end = end + 2 if tokens[end] == "." else closing(tokens, end)
+            end = _end_of_chain(tokens, end)
             checks.append(tokens[index:end])
+        elif tokens[index].isidentifier() and tokens[index - 1 : index] != (".",):
+            chain = tokens[index : _end_of_chain(tokens, end)]
+            if check := _as_assert(chain):
+                checks.append(check)
+                end = index + len(chain)
         index = end
     return tuple(checks)
+
+
+def _end_of_chain(tokens: Tokens, index: int) -> int:
+    while index < len(tokens) and tokens[index] in ("(", "!", "."):
+        index = index + 2 if tokens[index] == "." else closing(tokens, index)
+    return index
+
+
+def _as_assert(chain: Tokens) -> Tokens:
+    """A check in the style of tape, AVA, `should` or a function from node:assert, spelled as `assert`."""
+    if (
+        chain[1:2] == (".",)
+        and chain[3:4] == ("(",)
+        and chain[0] in _CONTEXTS
+        and ASSERTION.fullmatch(chain[2])
+    ):
+        return ("assert", *chain[1:])
+    if chain[1:2] == ("(",) and _BARE_ASSERTION.fullmatch(chain[0]):
+        return ("assert", ".", *chain)
+    index = 1
+    while index < len(chain):
+        if chain[index : index + 2] == (".", "should"):
+            return ("expect", "(", *chain[:index], ")", *chain[index + 2 :])
+        index = closing(chain, index)
+    return ()

@@ -119,6 +119,8 @@ class _JavaScript(Listener):
             words = ["--reporter=default", "--reporter=json", f"--outputFile.json={self.report}"]
         else:
             words = ["--json", f"--outputFile={self.report}"]
+        # `pnpm test` takes our options for its own before pnpm 10.
+        command = re.sub(r"^\s*pnpm\s+test\b", "pnpm run test", command)
         through_npm = re.match(r"\s*npm\s", command) and " -- " not in command
         return f"{command.strip()}{' --' * bool(through_npm)} {shlex.join([*words, *self.only])}"
 

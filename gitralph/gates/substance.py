@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from gitralph.gates.outline import Outline, Unit
+from gitralph.gates.outline import ASSERTION, Outline, Unit
 from gitralph.gates.tokens import Tokens, names
 
 _VOCABULARY = re.compile(
@@ -12,9 +12,9 @@ _VOCABULARY = re.compile(
     r"|not|and|or|bool|len|str|int|[Tt]rue|[Ff]alse|None|null|nil|undefined"
 )
 # These are vocabulary only after a dot: a project may well have a function `toRoman` or a variable `ok`.
-_MATCHER = re.compile(r"to(Be|Equal|Strict|Match|Have|Contain|Throw).*|((deep)?[sS]trict|deep)?[eE]qual|ok")
+_MATCHER = re.compile(rf"to(Be|Equal|Strict|Match|Have|Contain|Throw).*|to|be|deep|(?i:{ASSERTION.pattern})")
 _WORD = re.compile(r'["\w]')
-_NEGATED = re.compile(r"! =|\bnot\b|NotEqual|assert_ne|[<>]")
+_NEGATED = re.compile(r"! =|\bnot\b|[nN]ot\w*Equal|assert_ne|[<>]")
 _ALWAYS_TRUE = re.compile(r"(^| )(or|\| \|) (True|true|1)( |$)|^(True|true|1) (or|\| \|)")
 _IDLE_COMMANDS = frozenset({"echo", "printf", "true", ":", "set", "cd", "exit", "fi", "done", "then", "else"})
 _ASKS_IF_DEFINED = frozenset({"hasattr", "getattr", "callable", "typeof", "isfunction", "dir"})

@@ -32,6 +32,7 @@ class Report:
     runs: list[GateRun]
     failure: str = ""
     empty: bool = False
+    objection: str = ""  # what the commit-msg hook says against the squash's message
 
 
 @dataclass(frozen=True, kw_only=True)

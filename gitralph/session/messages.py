@@ -1,6 +1,7 @@
 """Commit messages and notes: writing them so that they read well, and reading back what they claim."""
 
 import re
+import textwrap
 from typing import NamedTuple
 
 from gitralph.session.records import GateRun, Record
@@ -61,6 +62,14 @@ def quote(text: str, limit: int = 2000) -> str:
     return "\n".join(f"> {line}".rstrip() for line in lines)
 
 
+def wrap(text: str, indent: str = "") -> str:
+    """Within the width that git's readers, and commit linters, expect."""
+    wrapper = textwrap.TextWrapper(
+        72, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+    return "\n".join(wrapper.fill(line) for line in text.split("\n"))
+
+
 def conventional(title: str, kind: str = "") -> str:
     """A subject line. It always starts with a type, so it cannot pose as a trailer either."""
     title = one_line(title, 200)
@@ -79,7 +88,7 @@ def commit_message(session: str, record: Record, subject: str) -> str:
     if not record.accepted:
         subject = conventional(f"{label(record)} {record.result}: {record.title}".removesuffix(": "), "chore")
     told = (("", record.summary), ("Reason:\n", record.reason), ("Question:\n", record.question))
-    paragraphs = [defuse(subject), *(lead + quote(text) for lead, text in told if text)]
+    paragraphs = [defuse(subject), *(lead + quote(wrap(text)) for lead, text in told if text)]
     if record.feedback:
         paragraphs.append(quote(record.feedback, 600))
     if record.flags:

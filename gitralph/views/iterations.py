@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from gitralph.gates import describe_owed
 from gitralph.runner.endings import finding_line
 from gitralph.session import messages
 from gitralph.session.records import Record
@@ -71,7 +72,7 @@ def detail(standing: Standing, record: Record) -> str:
         "Comment" if record.accepted else "Not accepted": record.feedback,
         "Flags": "\n".join(f"{flag.path}: {flag.what}" for flag in record.flags),
         "Findings": "\n".join(map(finding_line, record.findings or [])),
-        "Owed tests": "\n".join(record.owes),
+        "Owed tests": "\n".join(map(describe_owed, record.owes)),
         "Learnings": "\n".join(record.learnings),
         "Artifacts": "\n".join(f"git ralph show {name}@{record.number}" for name in record.artifacts),
     }

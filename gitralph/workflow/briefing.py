@@ -6,6 +6,7 @@ from typing import Any
 
 from gitralph import tasks
 from gitralph.config import Settings
+from gitralph.gates import describe_owed
 from gitralph.resources import IO_FOLDER
 from gitralph.session.records import Finding, Record, State
 from gitralph.tasks import Task
@@ -121,7 +122,7 @@ def brief(standing: Standing, step: Step, task: Task | None = None) -> Briefing:
         outputs=outputs,
         gates=[gate.command for gate in state.gates if gate.kind in ("test", "check")],
         tested=not standing.settings.no_tests,
-        owed=progress.owed[:30],
+        owed=[describe_owed(entry) for entry in progress.owed[:30]],
         learnings=state.learnings,
         messages=[head(text, 4000) for text in messages[-10:]],
         question=setback.question if setback else "",

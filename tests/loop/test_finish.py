@@ -208,3 +208,12 @@ def test_only_documents_are_carried_and_a_tracked_one_is_no_overlap(project, age
     project.write({"app/plan.md": "user\na\n\nb\n\nc\n", "app/tasks.md": "- [ ] Add one\n- [ ] Add two\n"})
     assert "1 new task" in project.ralph("merge")
     assert project.read("app/plan.md") == "user\na\n\nb\n\nc\nagent\n"
+
+
+def test_the_squashs_message_goes_through_the_commit_msg_hook(app, agent):
+    app.write({".git/hooks/commit-msg": '#!/bin/sh\n! grep "three little things" "$1"\n'})
+    assert "refuses the squash's message" in app.ralph("start", *agent.flags, code=3)
+    assert app.git("rev-list", "--count", "main") == "1"
+    app.ralph("config", "commit_hooks", "false")
+    app.ralph("start")
+    assert app.git("log", "-1", "--format=%s") == "feat: three little things"

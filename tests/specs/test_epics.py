@@ -128,7 +128,7 @@ def test_a_stop_during_the_final_gates_ends_the_epic(code, writer, tmp_path):
     code.ralph("stop")
     go.touch()
     run.communicate()
-    assert (run.returncode, writer.steps(), ready(code)) == (0, ["implement"], ["cart", "search"])
+    assert (run.returncode, writer.steps(), ready(code)) == (0, ["implement"], ["catalog", "search"])
 
 
 @pytest.mark.slow

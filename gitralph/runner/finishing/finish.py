@@ -13,6 +13,7 @@ from gitralph.runner.finishing import closing, merging, pull_request, squash
 from gitralph.runner.ledger import Ledger
 from gitralph.session.lock import delivery_lock
 from gitralph.session.messages import gate_line
+from gitralph.text import tail
 from gitralph.workflow.standing import Standing
 
 
@@ -50,7 +51,9 @@ def finish(
         hint = f"Run `git switch {target.name}`, then `git ralph merge --apply`."
         raise RalphError(f"{target.name} is not checked out.", hint, ExitCode.NEEDS_PERSON)
     seen = standing.tip, standing.progress
-    if red := final_gates(context, standing, built.tree, built.base_tree):
+    unattended = how == "merge" and not accept_flags and not standing.progress.flagged
+    message = squash.message(standing) if unattended else ""
+    if red := final_gates(context, standing, built.tree, built.base_tree, message):
         moved = target.tip and standing.fork_point(target.tip) != target.tip
         return replace(red, base=target.tip if moved else None)
     with delivery_lock(context.address):
@@ -62,7 +65,10 @@ def finish(
         return merging.deliver(ledger, target, built, how)
 
 
-def final_gates(context: Context, standing: Standing, tree: str, base_tree: str) -> Red | None:
+def final_gates(
+    context: Context, standing: Standing, tree: str, base_tree: str, message: str = ""
+) -> Red | None:
+    """`message` is for the commit-msg hook. No agent could mend its refusal, so that needs a person."""
     context.emit(Activity(0, "gate", "final gates, in a fresh checkout"))
     gates = standing.session.state.gates
     if not any(gate.kind == "test" for gate in gates):
@@ -71,12 +77,18 @@ def final_gates(context: Context, standing: Standing, tree: str, base_tree: str)
     try:
         with context.pool.fresh() as workspace:
             report = context.checker.final(
-                workspace, gates, tree, standing.tip, owed=owed, base_tree=base_tree
+                workspace, gates, tree, standing.tip, owed=owed, base_tree=base_tree, message=message
             )
     except SetupFailed as error:
         return Red(standing.tree, error.message, final=True)
     for run in report.runs:
         context.emit(Notice(context.secrets.redact(f"Final gate {gate_line(run)}")))
+    if report.ok and report.objection:
+        raise RalphError(
+            f"Not merged: the commit-msg hook refuses the squash's message:\n{tail(report.objection, 2000)}",
+            "`git ralph merge --apply` lets you commit it in your own words; `git ralph merge` overrules the hook.",
+            ExitCode.NEEDS_PERSON,
+        )
     # A project with no tests may take documents from a session, but no task's work.
     excused = report.ok and not any(record.proof for record in standing.history.live)
     return Red(standing.tree, report.failure, final=True) if report.failure and not excused else None

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from gitralph import tasks
 from gitralph.config import Finish
 from gitralph.errors import ExitCode, RalphError
+from gitralph.gates import is_lock, is_manifest
 from gitralph.git import GitError, Update
 from gitralph.git.checkout import Checkout, operation_on
 from gitralph.runner.events import Ending, Suggestion
@@ -128,7 +129,9 @@ def deliver(ledger: Ledger, target: Target, built: Squash, how: Finish) -> Endin
             return Ending(ExitCode.NEEDS_PERSON, headline, [error.stderr], [_MERGE_AGAIN])
     squash.write_copies(copies)
     ending = _close(ledger, target, commit, applied=how == "apply")
-    return replace(ending, details=[*ending.details, *_added_meanwhile(standing)])
+    manifests = [path for path, old, _ in changes if old and (is_manifest(path) or is_lock(path))]
+    install = [f"{', '.join(manifests[:3])} changed: install your dependencies again."] * bool(manifests)
+    return replace(ending, details=[*ending.details, *install, *_added_meanwhile(standing)])
 
 
 def _added_meanwhile(standing: Standing) -> list[str]:

@@ -12,7 +12,7 @@ from gitralph.git.checkout import Checkout
 from gitralph.process import Secrets
 from gitralph.runner.starting.intake import is_prose, session_folder
 from gitralph.session.delivery import without_ticks
-from gitralph.session.messages import conventional, defuse
+from gitralph.session.messages import conventional, defuse, wrap
 from gitralph.text import count, one_line
 from gitralph.workflow import plans
 from gitralph.workflow.standing import Standing
@@ -162,7 +162,7 @@ def message(standing: Standing) -> str:
     groups["Skipped"] = [task.title for task in progress.tasks if task.id in progress.skipped]
     groups["Not done"] = [task.title for task in progress.open]
     paragraphs = [
-        f"{name}:\n" + "\n".join(f"- {defuse(one_line(line))}" for line in lines)
+        f"{name}:\n" + "\n".join(wrap(f"- {defuse(one_line(line))}", "  ") for line in lines)
         for name, lines in groups.items()
         if lines
     ]

@@ -23,6 +23,8 @@ from gitralph.workflow.outset import Outset, is_label
 from gitralph.workflow.standing import Standing, template_values
 from gitralph.workflow.templates import fill
 
+_GATE_SETTINGS = ("test_cmd", "no_tests", "commit_hooks")
+
 
 @dataclass(frozen=True)
 class StartRequest:
@@ -94,7 +96,7 @@ def prepare(repo: Repo, request: StartRequest) -> Opening:
     elif first or supplied:
         supplied |= _check_resumed(Standing(Session(address), workflow), state.options, first, supplied)
     pinned = choice.state.settings
-    keeps_gates = resumed and all(pinned.get(k) == state.settings.get(k) for k in ("test_cmd", "no_tests"))
+    keeps_gates = resumed and all(pinned.get(k) == state.settings.get(k) for k in _GATE_SETTINGS)
     follows = None if request.first else choice.follows  # naming a step asks for it to be done again
     return Opening(
         address, state, choice.is_new, workflow, settings, task_list, first, supplied, follows, keeps_gates
