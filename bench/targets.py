@@ -113,16 +113,23 @@ def median_ms(rig, *argv, runs=21):
 
 
 def _stored(rig, first, last):
-    """Bytes on disk for each iteration between two: its commit, its three state commits and its note."""
-
-    def usage(span):
-        return int(rig.git("rev-list", "--objects", "--disk-usage", span))
-
+    """Bytes for each iteration between two (its commit, state commits and note): as written, and as gc packs them."""
     branch, state = (
         rig.git("rev-list", "--reverse", ref).split() for ref in ("ralph/prd", "ralph/prd/state")
     )
-    total = usage(f"{branch[first]}..{branch[last]}") + usage(f"{state[3 * first]}..{state[3 * last]}")
-    return total / (last - first) + usage("refs/notes/ralph~5..refs/notes/ralph") / 5
+    spans = {
+        (branch[first], branch[last]): last - first,
+        (state[3 * first], state[3 * last]): last - first,
+        ("refs/notes/ralph~10", "refs/notes/ralph"): 10,
+    }
+    loose = packed = 0
+    for (old, new), iterations in spans.items():
+        loose += int(rig.git("rev-list", "--objects", "--disk-usage", f"{old}..{new}")) / iterations
+        pack = ["git", "pack-objects", "-q", "--revs", "--thin", "--stdout"]
+        packed += (
+            len(subprocess.check_output(pack, cwd=rig.root, input=f"{new}\n^{old}\n".encode())) / iterations
+        )
+    return loose, packed
 
 
 def long():
@@ -133,6 +140,7 @@ def long():
         rig.run(*start, "--max-iterations", 30, codes=[1], BENCH_NAME="all")
         stored_early = _stored(rig, 10, 30)
         rig.run(*start, "--max-iterations", 1980, BENCH_NAME="all")
+        stored_late = _stored(rig, 1990, 2010)
         early, late = slice(10, 30), slice(1990, 2010)
         sizes = [
             statistics.median(call.prompt_size for call in rig.calls[window]) for window in (early, late)
@@ -140,7 +148,8 @@ def long():
         for what, (before, after) in {
             "time, ms": (rig.gap_ms(early), rig.gap_ms(late)),
             "prompt, characters": sizes,
-            "stored, bytes": (stored_early, _stored(rig, 1990, 2010)),
+            "bytes written": (stored_early[0], stored_late[0]),
+            "bytes once packed": (stored_early[1], stored_late[1]),
         }.items():
             report(
                 f"{what}: {before:.0f}, then {after:.0f}",

@@ -159,8 +159,10 @@ class Workspace:
             for path in paths:
                 self._remove_unless_kept(path.rstrip("/"), ignored=ignored)
         if shown != self._indexed or status.modified:
-            self._indexed = None
-            self._git("read-tree", "--reset", "-u", shown)
+            held, self._indexed = self._indexed, None
+            # From files that are known to be clean, git need not look at every one of them again.
+            if not held or status.modified or self._git.maybe("read-tree", "-m", "-u", held, shown) is None:
+                self._git("read-tree", "--reset", "-u", shown)
         self.tree, self._indexed = tree, shown
         self._scratch.reset(head, self._index, "\n".join(self._patterns) + "\n")
         if objects.entry(tree, ".gitmodules"):
