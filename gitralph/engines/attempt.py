@@ -56,18 +56,19 @@ class Attempt:
         sandbox = None
         if agent.confinement == "bubblewrap":
             sandbox = sandbox_for(agent, request, supervision.sandbox, settings.agent_cmd or "")
-        exit = process.run(
-            [agent.executable, *launch.args],
-            cwd=request.cwd,
-            env={**request.env, **launch.env, "PWD": str(request.cwd)},
-            supervision=replace(supervision, sandbox=sandbox),
-            timeout=settings.timeout,
-            stdin=launch.prompt.encode(errors="replace"),
-            log=request.log,
-            on_stdout=self._take,
-            on_stderr=self._take_stderr,
-            stop_signal=agent.engine.stop_signal,
-        )
+        with launch.around:
+            exit = process.run(
+                [agent.executable, *launch.args],
+                cwd=request.cwd,
+                env={**request.env, **launch.env, "PWD": str(request.cwd)},
+                supervision=replace(supervision, sandbox=sandbox),
+                timeout=settings.timeout,
+                stdin=launch.prompt.encode(errors="replace"),
+                log=request.log,
+                on_stdout=self._take,
+                on_stderr=self._take_stderr,
+                stop_signal=agent.engine.stop_signal,
+            )
         if stream.finished:
             return None
         if exit.timed_out and not isinstance(stream.failure, Limit):

@@ -2,6 +2,7 @@
 
 import signal
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -34,6 +35,7 @@ class Launch:
     args: list[str]
     prompt: str
     env: Mapping[str, str] = field(default_factory=dict)
+    around: AbstractContextManager[object] = field(default_factory=nullcontext)  # held while it runs
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """Gemini CLI."""
 
+import json
 import re
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from gitralph.engines.engine import Call, Engine, Launch, option
@@ -19,9 +21,10 @@ from gitralph.engines.stream import (
     last_words,
     subject,
 )
+from gitralph.errors import RalphError
 from gitralph.process import Exit
 
-_SETTINGS = Path(__file__).parent / "gemini_settings"
+_POLICY = Path(__file__).with_name("gemini_policy.toml")
 _NOT_LOGGED_IN = 41
 # It exits with the HTTP status modulo 256.
 _STATUSES = {status % 256: status for status in (400, 401, 402, 403, 404, 408, 429, 500, 502, 503, 504)}
@@ -31,7 +34,7 @@ _HOME = "$GEMINI_CLI_HOME/.gemini{0}|~/.gemini{0}"
 def _launch(call: Call) -> Launch:
     args = [
         *("--output-format=stream-json", "--skip-trust", "--approval-mode=yolo"),
-        f"--policy={_SETTINGS / 'policy.toml'}",
+        f"--policy={_POLICY}",
         *option("--model", call.model),
         *call.user_args,
     ]
@@ -40,10 +43,39 @@ def _launch(call: Call) -> Launch:
         env["GEMINI_SANDBOX"] = "sandbox-exec"
     elif call.confinement == "bubblewrap":
         env["GEMINI_SANDBOX"] = "false"  # docker is out of reach in there
-    if call.effort:  # there is no flag for it
-        env["GEMINI_CLI_SYSTEM_DEFAULTS_PATH"] = str(_SETTINGS / f"effort-{call.effort}.json")
+    env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"  # the flag comes too late for the workspace's settings
+    around = _thinking_level(call.request.cwd, call.effort) if call.effort else nullcontext()
     # It takes every at sign for a file, and rewrites the word after it to the nearest match.
-    return Launch(args, no_command(no_mentions(call.request.prompt)), env)
+    return Launch(args, no_command(no_mentions(call.request.prompt)), env, around)
+
+
+@contextmanager
+def _thinking_level(workspace: Path, effort: str) -> Iterator[None]:
+    """There is no flag for it, and a system settings file counts only if root owns it: borrow the project's."""
+    folder = workspace.resolve() / ".gemini"
+    file, had_folder = folder / "settings.json", folder.exists()
+    try:
+        if file.resolve() != file:
+            raise ValueError("it is a link")
+        own = file.read_bytes() if file.exists() else None
+        settings = json.loads(own or b"{}")
+        config = {"generateContentConfig": {"thinkingConfig": {"thinkingLevel": effort.upper()}}}
+        override = {"match": {"overrideScope": "core"}, "modelConfig": config}
+        settings.setdefault("modelConfigs", {}).setdefault("customOverrides", []).append(override)
+    except (ValueError, AttributeError) as error:
+        hint = "Make it a plain JSON file, or drop --effort."
+        raise RalphError(f"The effort cannot be added to .gemini/settings.json: {error}.", hint) from None
+    folder.mkdir(exist_ok=True)
+    file.write_bytes(lent := json.dumps(settings, indent=2).encode())
+    try:
+        yield
+    finally:
+        if file.resolve() == file and file.is_file() and file.read_bytes() == lent:
+            file.unlink()
+            if own is not None:
+                file.write_bytes(own)
+            elif not had_folder and not any(folder.iterdir()):
+                folder.rmdir()
 
 
 def _logins(env: Mapping[str, str], model: str) -> tuple[str, ...]:

@@ -151,3 +151,13 @@ def test_claudes_tokens_without_a_table_by_model(replay, bench):
     result = {"type": "result", "is_error": False, "usage": {"input_tokens": 7, "output_tokens": 3}}
     turn = bench.turn(replay("claude", ([result], 0)))
     assert (turn.input_tokens, turn.output_tokens) == (7, 3)
+
+
+def test_geminis_effort_joins_the_projects_settings_for_the_turn_only(replay, bench):
+    own = bench.cwd / ".gemini/settings.json"
+    own.parent.mkdir()
+    own.write_text('{"theme": "ours"}')
+    bench.turn(replay("gemini", ([], "cp .gemini/settings.json seen.json"), effort="low"))
+    seen = (bench.cwd / "seen.json").read_text()
+    assert '"ours"' in seen and '"LOW"' in seen
+    assert own.read_text() == '{"theme": "ours"}'

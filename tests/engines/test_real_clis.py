@@ -76,6 +76,7 @@ def test_a_turn_edits_and_runs_commands_only_in_its_workspace(engine, serve, ben
         "gemini": lambda: body["generationConfig"]["thinkingConfig"]["thinkingLevel"].lower(),
     }
     assert effort[engine]() == "high"
+    assert not (bench.cwd / ".gemini").exists()
 
 
 @every_engine
