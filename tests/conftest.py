@@ -34,6 +34,8 @@ def safe_path(tmp_path_factory):
     """The machine's PATH, where a folder that holds an agent CLI is mirrored without it."""
     folders = []
     for folder in map(Path, dict.fromkeys([str(Path(sys.executable).parent), *os.get_exec_path()])):
+        if not os.access(folder, os.X_OK):
+            continue
         if any((folder / name).exists() for name in AGENT_CLIS):
             mirror = tmp_path_factory.mktemp("bin")
             for program in folder.iterdir():

@@ -96,7 +96,7 @@ def remove_stale(locks: list[Path]) -> None:
             while time.time() < min(deadline, lock.stat().st_mtime + _STALE_SECONDS):
                 time.sleep(0.05)
             lock.unlink()
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):  # with reftable, refs/heads is a file
             continue
 
 
