@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -16,6 +17,11 @@ NODE_TOOLS = Path(os.environ.get("GITRALPH_TEST_TOOLS", ROOT / ".tools")) / "nod
 # What installers need to reach their registries, and toolchains to find themselves.
 INHERITED = ("PIP_", "SSL_", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE")
 RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
+
+
+def pytest_configure():
+    # A shell's background job ignores SIGINT, and the commands that tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
