@@ -57,7 +57,7 @@ class Listener:
 
     def _open_in(self, data: bytes) -> Counter[str]:
         found = plans.read(data, str(self._name), self._standing.settings).tasks
-        return Counter(task.summary for task in found if not task.done and not task.optional)
+        return Counter(task.summary for task in found if task.is_due)
 
     def _from_branch(self) -> None:
         standing, objects, plan = self._standing, self._standing.repo.objects, self._standing.plan

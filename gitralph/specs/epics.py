@@ -111,7 +111,7 @@ class Epics:
             listed = tasks.read(data, "tasks.md").tasks
         except RalphError:
             return False
-        left = {task.title for task in listed if not task.done and not task.optional}
+        left = {task.title for task in listed if task.is_due}
         if left and session and any(mark.skipped for mark in session.state.marks.values()):
             progress = Standing(session).progress
             left -= {task.title for task in progress.tasks if task.id in progress.skipped}

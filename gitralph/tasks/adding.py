@@ -61,7 +61,7 @@ def append(task_list: TaskList, title: str, body: str = "") -> bytes:
     data = apply(text, [Edit(offset, offset, re.sub(r"\r\n?|\n", line_end(text), new))]).encode()
 
     before, after = (
-        (len(listing.tasks), sum(not task.done and not task.optional for task in listing.tasks))
+        (len(listing.tasks), sum(task.is_due for task in listing.tasks))
         for listing in (task_list, read_any(data, task_list.name, task_list.unit))
     )
     if after[0] != before[0] + 1 or after[1] <= before[1]:

@@ -33,6 +33,11 @@ class Task:
     after: tuple[str, ...] = ()
     priority: float | None = None
 
+    @property
+    def is_due(self) -> bool:
+        """Required, and not ticked in the file."""
+        return not self.done and not self.optional
+
 
 @dataclass(frozen=True)
 class LeftOut:

@@ -28,7 +28,7 @@ def _waves(task_list: TaskList) -> list[list[Task]]:
     depth: dict[str, int] = {}
     waves = defaultdict(list)
     for task in task_list.dependencies_first:
-        is_open = not task.done and not task.optional
+        is_open = task.is_due
         depth[task.id] = max((depth[before] for before in task.after), default=0) + is_open
         if is_open:
             waves[depth[task.id]].append(task)

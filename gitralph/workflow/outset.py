@@ -85,7 +85,7 @@ class Outset:
     ) -> str | None:
         listed = tasks.tasks if tasks else ()
         done = sum(task.done for task in listed)
-        still_open = sum(not task.done and not task.optional for task in listed)
+        still_open = sum(task.is_due for task in listed)
         values = self._values(name, goal, variables)
         values["tasks"] = {"total": len(listed), "done": done, "open": still_open}
         fitting = []

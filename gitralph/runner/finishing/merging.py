@@ -139,7 +139,7 @@ def _added_meanwhile(standing: Standing) -> list[str]:
     name = standing.session.state.task_file
     with suppress(RalphError):
         now = plans.read(tasks.load(standing.repo.root / name), name, standing.settings).tasks if name else ()
-        left = sum(not task.done and not task.optional for task in now)
+        left = sum(task.is_due for task in now)
         if new := max(0, left - len(standing.progress.open) - len(standing.progress.skipped)):
             return [f"{name} has {count(new, 'new task')}; `git ralph start` begins a session for that."]
     return []

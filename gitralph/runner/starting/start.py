@@ -123,7 +123,7 @@ def _nothing_new(opening: Opening) -> Ending | None:
 
 
 def _open_in(task_list: TaskList) -> int:
-    return sum(not task.done and not task.optional for task in task_list.tasks)
+    return sum(task.is_due for task in task_list.tasks)
 
 
 def _all_done(opening: Opening) -> Ending:
