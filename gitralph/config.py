@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from tomlkit.exceptions import TOMLKitError
 
 from gitralph.errors import RalphError
+from gitralph.files import write_file
 from gitralph.resources import PROJECT_FOLDER, user_config_folder
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -28,7 +29,7 @@ def _seconds(value: object) -> object:
 
 Duration = Annotated[float, BeforeValidator(_seconds)]
 EngineName = Literal["claude", "codex", "opencode", "gemini"]
-Finish = Literal["merge", "pr", "keep", "apply"]
+FinishMode = Literal["merge", "pr", "keep", "apply"]
 Unit = Literal["box", "heading"]
 
 
@@ -55,6 +56,10 @@ class Price(Strict):
     input: float = Field(ge=0)
     output: float = Field(ge=0)
     cached_input: float | None = Field(None, ge=0)
+
+    def of(self, *, input: int, output: int, cached: int = 0) -> float:
+        cached_price = self.input if self.cached_input is None else self.cached_input
+        return (input * self.input + cached * cached_price + output * self.output) / 1e6
 
 
 class EventCommands(Strict):
@@ -92,7 +97,7 @@ class Settings(Strict):
     timeout: Duration = Field(3600, gt=0, description="Time for one agent turn.")
     gate_timeout: Duration = Field(1800, gt=0, description="Time for one gate or set-up command.")
     pause: Duration = Field(0, ge=0, description="Wait between iterations.")
-    finish: Finish = Field("merge", description="At the end: merge, pr, keep or apply.")
+    finish: FinishMode = Field("merge", description="At the end: merge, pr, keep or apply.")
     sandbox: bool = Field(True, description="Confine the agent and the gates.")
     sandbox_writable: list[str] = Field([], description="More paths that are writable in the sandbox.")
     quick: bool = Field(False, description="Ask nothing: no interview and no approval points.")
@@ -175,6 +180,11 @@ def file_values(checkout: Path | None) -> Values:
     return values
 
 
+def load(checkout: Path | None) -> Settings:
+    """The settings outside any session."""
+    return Settings.model_validate(file_values(checkout))
+
+
 def set_value(path: Path, key: str, text: str | None) -> None:
     """Set a dotted key (or remove it, for None), keeping the file's comments and order."""
     document = read_toml(path)
@@ -195,5 +205,4 @@ def set_value(path: Path, key: str, text: str | None) -> None:
         except (TOMLKitError, ValidationError):
             table[leaf] = text  # people leave out the quotes around a string
     validate(Settings, document.unwrap(), str(path))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(tomlkit.dumps(document), encoding="utf-8", newline="")
+    write_file(path, tomlkit.dumps(document).encode())

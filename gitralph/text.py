@@ -1,6 +1,8 @@
 """Keeping text from users and agents short and inert."""
 
 import re
+from collections.abc import Iterator, Sequence
+from itertools import count as count_from
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -43,3 +45,29 @@ def duration(seconds: float) -> str:
 
 def dollars(cost: float | None) -> str:
     return "unknown" if cost is None else f"${cost:.2f}"
+
+
+def decoded(data: bytes | None) -> str:
+    """A document to read or show, which is not written back."""
+    return (data or b"").decode("utf-8-sig", errors="replace")
+
+
+def without_comments(markdown: str) -> str:
+    return re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", markdown)
+
+
+def fenced(text: str, language: str = "") -> str:
+    """A code fence that nothing in `text` can close."""
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def at_most(limit: int, items: Sequence[str], rest: str = "and {} more") -> list[str]:
+    """The first items, then `rest` with the number of those that are left out."""
+    return [*items[:limit], rest.format(len(items) - limit)] if len(items) > limit else list(items)
+
+
+def numbered(stem: str) -> Iterator[str]:
+    """Names to try until one is free: `stem`, `stem-2`, `stem-3`..."""
+    yield stem
+    yield from (f"{stem}-{number}" for number in count_from(2))

@@ -61,15 +61,15 @@ COMMANDS = {
     },
 }
 RESUMING = ("resume", "continue", "run")
-_SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
+SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_SUMMARIES)
+        return list(SUMMARIES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _SUMMARIES:
+        if cmd_name not in SUMMARIES:
             return None
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         return command
@@ -77,10 +77,10 @@ class _Commands(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in _SUMMARIES and not args[0].startswith("-") and not ctx.resilient_parsing:
+        if args[0] not in SUMMARIES and not args[0].startswith("-") and not ctx.resilient_parsing:
             from difflib import get_close_matches
 
-            close = ["start"] if args[0] in RESUMING else get_close_matches(args[0], _SUMMARIES, n=1)
+            close = ["start"] if args[0] in RESUMING else get_close_matches(args[0], SUMMARIES, n=1)
             hint = f"Did you mean `git ralph {close[0]}`?" if close else "`git ralph -h` lists the commands."
             raise RalphError(f"There is no command {args[0]!r}.", hint)
         return super().resolve_command(ctx, args)

@@ -15,7 +15,7 @@ def command(back: str | None, no_start: bool, name: str | None, **options: Any) 
     """Approve what is waiting, or send it back, and go on."""
     from gitralph.cli.running import run
     from gitralph.runner import steering
-    from gitralph.runner.starting.opening import StartRequest
+    from gitralph.runner.starting.choosing import StartRequest
 
     mode = Mode(**options)
     ledger = ledger_of(name, quiet=mode.as_json)

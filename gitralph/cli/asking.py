@@ -5,12 +5,13 @@ import click
 from gitralph.cli.editing import edit_document
 from gitralph.cli.shared import ledger_of
 from gitralph.errors import RalphError
-from gitralph.runner import endings, steering
+from gitralph.runner import steering
 from gitralph.runner.events import Ending
 from gitralph.runner.ledger import Ledger
 from gitralph.session.address import Address
-from gitralph.text import one_line, printable
+from gitralph.text import decoded, one_line, printable
 from gitralph.views.style import page
+from gitralph.workflow import artifacts
 from gitralph.workflow.position import Approval
 
 
@@ -27,7 +28,7 @@ def ask(address: Address, ending: Ending) -> bool:
 
 def _answer(ledger: Ledger) -> bool:
     standing, answered = ledger.standing, False
-    for subject in [subject for subject, why in endings.waiting(standing).items() if why == "blocked"]:
+    for subject in standing.progress.asking:
         question = one_line(standing.progress.setbacks[subject][-1].question, 400)
         if answer := click.prompt(f"{question}\nYour answer (none to leave)", "", show_default=False).strip():
             steering.say(ledger, answer, subject)
@@ -54,7 +55,7 @@ def _approve(ledger: Ledger) -> bool:
                 if choice == "e":
                     edit_document(ledger, name)
                 else:
-                    page(printable((standing.artifact(name) or b"").decode(errors="replace")))
+                    page(printable(decoded(artifacts.read(standing, name))))
         except RalphError as error:
             click.echo(printable(f"{error.message} {error.hint}"))
     return True

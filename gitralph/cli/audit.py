@@ -1,19 +1,12 @@
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from gitralph.cli.run_options import run_options, split
 from gitralph.cli.shared import examples, here, name_option
-from gitralph.errors import ExitCode, RalphError
-
-if TYPE_CHECKING:
-    from gitralph.runner.events import Ending
-    from gitralph.runner.starting.opening import Opening, StartRequest
-
-WORKFLOW = "audit"
+from gitralph.errors import RalphError
+from gitralph.text import decoded
 
 
 @click.command(
@@ -45,14 +38,15 @@ def command(
     """
     from gitralph import tasks
     from gitralph.cli.running import run
-    from gitralph.runner.starting.intake import stored_path
-    from gitralph.runner.starting.opening import StartRequest
+    from gitralph.runner.starting.choosing import StartRequest
+    from gitralph.specs.auditing import WORKFLOW
     from gitralph.workflow.definition import inside
+    from gitralph.workflow.intake import stored_path
 
     flags, mode = split(options)
     variables = {"path": inside(stored_path(here(), path))} if path else {}
     if audit_prompt:
-        variables["prompt"] = tasks.load(audit_prompt).decode("utf-8-sig", errors="replace").strip()
+        variables["prompt"] = decoded(tasks.load(audit_prompt)).strip()
         if not variables["prompt"]:
             raise RalphError(
                 f"{audit_prompt} is empty.", "Say in it what to look for, or drop --audit-prompt."
@@ -67,31 +61,3 @@ def command(
         variables=variables,
     )
     return run(request, mode)
-
-
-def follow_up(opening: Opening, ending: Ending) -> StartRequest | None:
-    """The audit that `audit_after_complete` asks for, if this run has completed its session."""
-    from gitralph.runner.starting.opening import StartRequest
-    from gitralph.session.store import Session
-    from gitralph.workflow.position import Finish
-    from gitralph.workflow.standing import Standing
-
-    address, settings = opening.address, opening.settings
-    wanted = settings.audit_after_complete and opening.state.workflow != WORKFLOW
-    if not wanted or ending.code != ExitCode.FINISHED or not address.exists():
-        return None
-    standing = Standing(Session(address), opening.workflow)
-    state = standing.session.state
-    delivered = state.status in ("merged", "applied") or (
-        state.status == "open" and settings.finish in ("keep", "pr")
-    )
-    if not delivered or standing.action != Finish():
-        return None
-    name, flags = (
-        f"{address.name}-{WORKFLOW}",
-        {key: value for key, value in state.settings.items() if key != "unit"},
-    )
-    if state.status == "merged":
-        return StartRequest(name=name, workflow=WORKFLOW, flags=flags, base=state.base)
-    # The work is on no other branch, so its audit goes on top of it and waits there too.
-    return StartRequest(name=name, workflow=WORKFLOW, flags=flags | {"finish": "keep"}, base=address.branch)

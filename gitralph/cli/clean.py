@@ -1,10 +1,9 @@
 import click
 
-from gitralph.cli.shared import examples, find_session, here, name_option
+from gitralph.cli.shared import examples, find_session, name_option, project
 from gitralph.errors import RalphError
 from gitralph.session.address import Address, session_names
 from gitralph.session.lock import runner_lock
-from gitralph.session.worktree import users_repo
 
 
 @click.command(epilog=examples("clean", "clean --refs --name login"))
@@ -19,7 +18,7 @@ def command(refs: bool, dry_run: bool, name: str | None) -> None:
     from gitralph.session import lifecycle
     from gitralph.session.store import Session
 
-    repo = users_repo(here())
+    repo = project()
     addresses = [find_session(name)] if name else [Address(repo, found) for found in session_names(repo)]
     closed = [address for address in addresses if Session(address).state.status != "open"]
     if name and not closed:

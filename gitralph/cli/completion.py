@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitralph.cli import COMMANDS, ralph
+from gitralph.cli import COMMANDS, SUMMARIES, ralph
 from gitralph.cli.shared import examples
+from gitralph.files import write_file
 from gitralph.resources import TEMPLATES
 from gitralph.text import one_line
 
@@ -67,9 +68,8 @@ def _script(shell: str) -> str:
 
 
 def _put(file: Path, text: str) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
     file.unlink(missing_ok=True)  # pipx leaves a link into its environment there
-    file.write_text(text, encoding="utf-8")
+    write_file(file, text.encode())
     click.echo(f"Wrote {file}")
 
 
@@ -88,10 +88,9 @@ def _candidates(before: list[str], word: str) -> list[str]:
     """Lines of "value<TAB>description", or the one line ":files"."""
     from click.shell_completion import ShellComplete
 
-    names = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
     if not before and not word.startswith("-"):  # click would import every command to describe it
-        return [f"{name}\t{summary}" for name, summary in names.items() if name.startswith(word)]
-    if before and before[0] not in names:
+        return [f"{name}\t{summary}" for name, summary in SUMMARIES.items() if name.startswith(word)]
+    if before and before[0] not in SUMMARIES:
         return []
     items = ShellComplete(ralph, {}, "git ralph", "").get_completions(before, word)
     if any(item.type != "plain" for item in items):

@@ -1,6 +1,6 @@
 import click
 
-from gitralph.cli.shared import examples, json_option, print_json
+from gitralph.cli.shared import examples, json_option, print_json, project
 from gitralph.errors import RalphError
 from gitralph.text import printable
 
@@ -29,9 +29,7 @@ def command(words: tuple[str, ...], user: bool, unset: bool, as_json: bool) -> N
     from pathlib import Path
 
     from gitralph import config
-    from gitralph.cli.shared import here
     from gitralph.git import toplevel
-    from gitralph.session.worktree import users_repo
 
     verb = words[0] if words[:1] in (("get",), ("set",), ("unset",), ("list",)) else ""
     words, unset = words[bool(verb) :], unset or verb == "unset"
@@ -41,11 +39,11 @@ def command(words: tuple[str, ...], user: bool, unset: bool, as_json: bool) -> N
             "Give a KEY to show it, or a KEY and one VALUE to set it; quote a value with spaces."
         )
     if unset or len(words) == 2:
-        file = config.user_file() if user else config.project_file(users_repo(here()).root)
+        file = config.user_file() if user else config.project_file(project().root)
         config.set_value(file, words[0], None if unset else words[1])
         return click.echo(f"{'Removed' if unset else 'Set'} {words[0]} in {file}.")
-    root = users_repo(here()).root if not user and toplevel(Path.cwd()) else None
-    value = config.Settings.model_validate(config.file_values(root)).model_dump()
+    root = project().root if not user and toplevel(Path.cwd()) else None
+    value = config.load(root).model_dump()
     for part in words[0].split(".") if words else ():
         if not isinstance(value, dict) or part not in value:
             raise RalphError(f"There is no setting `{words[0]}`.", "`git ralph config` lists them.")

@@ -4,9 +4,9 @@ import sys
 
 import click
 
-from gitralph.runner.sharing import consent
 from gitralph.session.records import State
 from gitralph.session.store import Session
+from gitralph.workflow import consent
 
 
 def ask(session: Session, state: State | None = None, *, trust: bool) -> bool:

@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from gitralph.cli.shared import examples
+from gitralph.files import write_file
 from gitralph.git.command import Git
 from gitralph.resources import TEMPLATES
 
@@ -69,8 +70,7 @@ def _isolate(home: Path) -> None:
 def _make_project(root: Path, own_files: dict[str, str]) -> Path:
     files = tomllib.loads((_DEMO / "project.toml").read_text(encoding="utf-8")) | own_files
     for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text, encoding="utf-8")
+        write_file(root / name, text.encode())
     git = Git(root)
     git("init", "--initial-branch=main")
     git("config", "user.name", "git ralph demo")

@@ -15,9 +15,10 @@ def command(artifact: str | None, file: Path | None, name: str | None) -> None:
     A box that you tick is done, and one that you clear is reopened.
     """
     from gitralph.cli.editing import edit_document
+    from gitralph.workflow import artifacts
 
     ledger = ledger_of(name)
-    if edit_document(ledger, ledger.standing.artifact_named(artifact) if artifact else None, file):
+    if edit_document(ledger, artifacts.meant_by(ledger.standing, artifact) if artifact else None, file):
         click.echo("Saved. ", nl=False)
         say_what_next(ledger.standing.session.address)
     else:

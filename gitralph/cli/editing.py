@@ -9,17 +9,17 @@ from gitralph import tasks
 from gitralph.errors import RalphError
 from gitralph.runner import steering
 from gitralph.runner.ledger import Ledger
+from gitralph.workflow import artifacts
 
 
 def edit_document(ledger: Ledger, name: str | None, source: Path | None = None) -> bool:
     """Edit an artifact, or the task list for None; `source` stands in for the editor. False if nothing changed."""
     standing = ledger.standing
     plan, ticked = standing.plan, standing.progress.ticked
-    if name is None or standing.is_task_list(name):
-        plan = standing.require_plan()
-        name, shown = None, tasks.tick(plan.tasks, ticked)
+    if name is None or artifacts.is_task_list(standing, name):
+        name, shown = None, standing.ticked_list()
     else:
-        shown = standing.require_artifact(name)
+        shown = artifacts.require(standing, name)
     folder = Path(tempfile.mkdtemp(prefix="git-ralph-"))
     file = folder / PurePosixPath(name or standing.require_plan().tasks.name).name
     file.write_bytes(tasks.load(source) if source else shown)

@@ -1,9 +1,8 @@
 import click
 
-from gitralph.cli.shared import examples, here
+from gitralph.cli.shared import examples, project
 from gitralph.errors import ExitCode, RalphError
 from gitralph.session.address import Address, current_name
-from gitralph.session.worktree import users_repo
 from gitralph.text import printable
 
 
@@ -22,14 +21,15 @@ def command(remote: str | None, name: str | None, trust: bool, theirs: bool, pru
     from gitralph import config
     from gitralph.cli import consenting
     from gitralph.git.remote import Remote
-    from gitralph.runner.sharing import consent, fetching
+    from gitralph.runner.sharing import fetching
     from gitralph.session import mirror
     from gitralph.session.store import Session
+    from gitralph.workflow import consent
 
     if theirs and not name:
         raise click.UsageError("--theirs needs --name.")
-    repo = users_repo(here())
-    source = Remote.named(repo, remote or config.Settings(**config.file_values(repo.root)).remote)
+    repo = project()
+    source = Remote.named(repo, remote or config.load(repo.root).remote)
     names, code, still_open = fetching.names_on(source), ExitCode.FINISHED, []
     for gone in mirror.prune(source, names) if prune else ():
         click.echo(f"{gone}: gone from {source.name}; nothing of yours was deleted")

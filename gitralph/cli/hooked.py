@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 
 from gitralph import process, tasks
-from gitralph.cli.shared import here, standing_of
+from gitralph.cli.shared import here, project, standing_of
 from gitralph.errors import ExitCode, RalphError
 from gitralph.git.remote import Remote
 from gitralph.session import pushing
@@ -21,7 +21,6 @@ from gitralph.session.lock import runner_lock, runner_pid
 from gitralph.session.messages import claims
 from gitralph.session.mirror import Diverged
 from gitralph.session.store import Session
-from gitralph.session.worktree import users_repo
 from gitralph.text import one_line, printable
 from gitralph.workflow.standing import Standing
 
@@ -34,7 +33,7 @@ def _tell(text: str) -> None:
 
 
 def _session_of(ref: str | None) -> Session | None:
-    address = Address(users_repo(here()), (ref or "").removeprefix(BRANCH_PREFIX))
+    address = Address(project(), (ref or "").removeprefix(BRANCH_PREFIX))
     return Session(address) if ref == address.branch and address.exists() else None
 
 
@@ -78,8 +77,9 @@ def offer_trailer(file: str, source: str = "") -> None:
 
 
 def wake() -> None:
-    from gitralph.runner.sharing import consent
-    from gitralph.runner.starting.opening import StartRequest, prepare
+    from gitralph.runner.starting.choosing import StartRequest
+    from gitralph.runner.starting.opening import prepare
+    from gitralph.workflow import consent
 
     if not (session := _open_here()):
         return
@@ -101,7 +101,7 @@ def drive(name: str) -> int:
     """A runner that is there sees the commit itself, unless it is about to end; so wait and see."""
     from gitralph.cli.run_options import Mode
     from gitralph.cli.running import run
-    from gitralph.runner.starting.opening import StartRequest
+    from gitralph.runner.starting.choosing import StartRequest
 
     standing = standing_of(name)
     session = standing.session
@@ -128,7 +128,7 @@ def close_merged() -> None:
     from gitralph.runner.finishing import closing
     from gitralph.runner.ledger import Ledger
 
-    repo = users_repo(here())
+    repo = project()
     for address in (Address(repo, name) for name in session_names(repo)):
         if not address.local_file("signs").exists() or runner_pid(address) is not None:
             continue

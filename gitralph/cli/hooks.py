@@ -1,13 +1,12 @@
 import click
 
-from gitralph.cli.shared import examples, here, json_option, print_json
+from gitralph.cli.shared import examples, json_option, print_json, project
 from gitralph.git.hooks import OURS, Hooks
 from gitralph.session.address import NOTES_REF
-from gitralph.session.worktree import users_repo
 
 
 def hooks_here() -> Hooks:
-    return Hooks(users_repo(here()), NOTES_REF)
+    return Hooks(project(), NOTES_REF)
 
 
 @click.group(epilog=examples("hooks install", "hooks status", "hooks uninstall"))

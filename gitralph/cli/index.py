@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitralph.cli.run_options import run_options, split
-from gitralph.cli.shared import examples, here, print_json
+from gitralph.cli.shared import examples, here, print_json, project
 from gitralph.errors import ExitCode, RalphError
 from gitralph.session.address import Address, current_name
-from gitralph.session.worktree import users_repo
 from gitralph.text import one_line
 
 if TYPE_CHECKING:
@@ -58,12 +57,12 @@ def command(
     A file that has not changed costs nothing. At a terminal it asks before it spends, unless --quick.
     """
     from gitralph.cli.running import at_terminal, run
-    from gitralph.specs import index_plan
-    from gitralph.specs.index_scan import Scope
+    from gitralph.specs.index import plan as index_plan
+    from gitralph.specs.index.scan import Scope
     from gitralph.views import index as view
 
     resources = [_resource(kind, text) for kind in _RESOURCES for text in options.pop(kind) if text.strip()]
-    (flags, mode), repo = split(options), users_repo(here())
+    (flags, mode), repo = split(options), project()
     scope = Scope(
         paths=[_in_project(here(), path) for path in paths],
         types=[_type(word) for words in types for word in words.split(",")],
@@ -113,7 +112,7 @@ def _in_project(repo: Repo, path: Path) -> str:
 
 
 def _type(word: str) -> str:
-    from gitralph.specs.index_scan import TYPES
+    from gitralph.specs.index.scan import TYPES
 
     word = word.strip().lower()
     if known := next((kind for kind in TYPES if kind in (word, f"{word}s")), None):

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from gitralph.cli.shared import examples, here
+from gitralph.cli.shared import examples, project
 from gitralph.resources import TEMPLATES
-from gitralph.session.worktree import users_repo
 
 _WORKFLOW = ".github/workflows/git-ralph.yml"
 # By flag: where it goes, and what it is.
@@ -33,7 +32,7 @@ def command(yes: bool, github_actions: bool, **chosen: bool | None) -> None:
     from gitralph.cli.hooks import hooks_here
     from gitralph.views import settings_file
 
-    root, on_offer = users_repo(here()).root, []
+    root, on_offer = project().root, []
 
     def wanted(flag: str, what: str) -> bool:
         if (answer := chosen[flag]) is not None or yes:

@@ -11,11 +11,12 @@ from gitralph.session.worktree import users_repo
 from gitralph.specs import EPICS
 from gitralph.text import dollars, one_line
 from gitralph.views import epics, status
+from gitralph.views.status_json import Status
 from gitralph.views.style import page, tint
 
 if TYPE_CHECKING:
     from gitralph.git import Repo
-    from gitralph.specs.epics import Place
+    from gitralph.specs.epic.places import Place
 
 
 @click.command(epilog=examples("list", "list --json", "list --ready --json"))
@@ -50,7 +51,7 @@ def command(ready: bool, as_json: bool) -> int:
     return code
 
 
-def _sessions(repo: Repo) -> list[status.Status]:
+def _sessions(repo: Repo) -> list[Status]:
     sessions = []
     for name in session_names(repo):
         try:
@@ -64,7 +65,7 @@ def _places(repo: Repo) -> tuple[list[Place], ExitCode]:
     """A broken epic hides no other, but it fails the command, so that no script takes it for finished."""
     if not (repo.root / EPICS).is_dir():  # spares the imports
         return [], ExitCode.FINISHED
-    from gitralph.specs.epics import Epics
+    from gitralph.specs.epic.places import Epics
 
     epics, places, code = Epics(repo), [], ExitCode.FINISHED
     for name in epics.names:

@@ -3,11 +3,11 @@ from typing import Any
 import click
 
 from gitralph.cli.run_options import Mode, run_options, split
-from gitralph.cli.shared import examples, find_session, name_option
+from gitralph.cli.shared import examples, find_session, name_option, trust_option
 
 
 @click.group(invoke_without_command=True, epilog=examples("pr", "pr sync", "pr sync --watch"))
-@click.option("--trust", is_flag=True, help="Consent to the commands that a fetched session would run here.")
+@trust_option
 @name_option
 @click.pass_context
 def command(ctx: click.Context, trust: bool, name: str | None) -> int | None:

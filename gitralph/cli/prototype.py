@@ -5,10 +5,9 @@ from typing import Any
 import click
 
 from gitralph.cli.run_options import Mode, run_options, split
-from gitralph.cli.shared import examples, find_session, here, name_option, print_json, standing_of
+from gitralph.cli.shared import examples, find_session, here, name_option, print_json, project, standing_of
 from gitralph.errors import ExitCode
-from gitralph.session.address import Address, current_name
-from gitralph.session.worktree import users_repo
+from gitralph.session.address import current_name
 
 
 @click.command(
@@ -48,12 +47,12 @@ def command(
 
 def _make(question: str, name: str | None, flags: dict[str, Any], mode: Mode) -> int:
     from gitralph.cli.running import at_terminal, run
-    from gitralph.runner.starting.opening import StartRequest
-    from gitralph.session.store import Session
-    from gitralph.specs import prototypes
+    from gitralph.runner.starting.choosing import StartRequest
+    from gitralph.session.store import stored_state
+    from gitralph.specs.prototype import making as prototypes
 
-    repo, chosen = users_repo(here()), name or current_name(here())
-    state = Session(Address(repo, chosen)).state if chosen and Address(repo, chosen).exists() else None
+    repo, chosen = project(), name or current_name(here())
+    state = stored_state(repo, chosen)
     if not state or state.status != "open" or (state.workflow, state.goal) == (prototypes.STEP, question):
         return run(StartRequest(question, name=name, workflow=prototypes.STEP, flags=flags), mode)
     code = run(
@@ -66,8 +65,8 @@ def _make(question: str, name: str | None, flags: dict[str, Any], mode: Mode) ->
 
 def _present(name: str | None, wanted: str | None, mode: Mode) -> int:
     from gitralph.cli.running import at_terminal
-    from gitralph.specs.prototype_review import unreviewed
-    from gitralph.specs.prototypes import DISCARD, KEEP
+    from gitralph.specs.prototype.making import DISCARD, KEEP
+    from gitralph.specs.prototype.review import unreviewed
     from gitralph.text import printable
     from gitralph.views.style import coloured_diff, page, suggestions
 
@@ -109,8 +108,8 @@ def _present(name: str | None, wanted: str | None, mode: Mode) -> int:
 def _decide(name: str | None, wanted: str | None, keep: tuple[str, ...], mode: Mode) -> int:
     from gitralph.cli.running import run
     from gitralph.cli.shared import say_what_next
-    from gitralph.runner.starting.opening import StartRequest
-    from gitralph.specs.prototype_review import review
+    from gitralph.runner.starting.choosing import StartRequest
+    from gitralph.specs.prototype.review import review
     from gitralph.views.plain import Plain
 
     address = find_session(name)

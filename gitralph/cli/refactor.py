@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from gitralph.cli.run_options import run_options, split
-from gitralph.cli.shared import complete_sessions, examples, here
+from gitralph.cli.shared import complete_sessions, examples, project
 
 
 @click.command(
@@ -33,11 +33,8 @@ def command(lesson: str, name: str | None, first: str, **options: Any) -> int:
     changes are reopened. They are built when you approve them, or with --quick at the next start.
     """
     from gitralph.cli.running import run
-    from gitralph.runner.starting.opening import StartRequest
-    from gitralph.session.worktree import users_repo
+    from gitralph.runner.starting.choosing import StartRequest
     from gitralph.specs.revising import revision
 
     flags, mode = split(options)
-    return run(
-        revision(users_repo(here()), StartRequest(name=name, flags=flags, first=first), lesson.strip()), mode
-    )
+    return run(revision(project(), StartRequest(name=name, flags=flags, first=first), lesson.strip()), mode)

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
+from gitralph.cli.shared import trust_option
+
 F = TypeVar("F", bound=Callable[..., Any])
 ENGINES = ("claude", "codex", "opencode", "gemini")
 
@@ -71,9 +73,7 @@ run_options = _all(
     _switch("--skip-commit", "Short for --finish apply."),
     click.option("--sandbox/--no-sandbox", default=None, help="Confine the agent and the gates.  [on]"),
     _switch("--quick", "Ask nothing: no interview and no approval points."),
-    click.option(
-        "--trust", is_flag=True, help="Consent to the commands that a fetched session would run here."
-    ),
+    trust_option,
     click.option("--dry-run", is_flag=True, help="Show steps, gates and limits, and call no agent."),
     mode_options,
 )

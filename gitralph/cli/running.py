@@ -1,39 +1,36 @@
-"""Running a session for a command: in the foreground with its view, or detached."""
+"""Running a session for a command, with its view and the questions that it has."""
 
-import os
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
-from pathlib import Path
 
 import click
 
-from gitralph import process
 from gitralph.cli import consenting
 from gitralph.cli.asking import ask
-from gitralph.cli.audit import follow_up
+from gitralph.cli.detaching import detach
 from gitralph.cli.run_options import Mode
 from gitralph.cli.shared import here, print_json
 from gitralph.errors import ExitCode, RalphError
 from gitralph.git import Repo
-from gitralph.runner.events import Began, Emit, Ending, Event, Suggestion
-from gitralph.runner.sharing import consent
+from gitralph.runner.events import Emit, Ending, Event
 from gitralph.runner.sharing.reactions import Reactions
 from gitralph.runner.starting import start as runner
-from gitralph.runner.starting.opening import Opening, StartRequest, prepare
+from gitralph.runner.starting.choosing import StartRequest
+from gitralph.runner.starting.opening import Opening, prepare
 from gitralph.session.address import Address, current_name
 from gitralph.session.lock import require_not_running
 from gitralph.session.store import Session
 from gitralph.session.worktree import users_repo
 from gitralph.specs import aides, launching
+from gitralph.specs.auditing import follow_up
 from gitralph.views import journal, status
+from gitralph.views.display import view_on
 from gitralph.views.plain import Plain
 from gitralph.views.screen import Screen
 from gitralph.views.style import suggestions
-
-_DETACH_WAIT_SECONDS = 10
+from gitralph.workflow import consent
 
 
 def run(
@@ -63,7 +60,7 @@ def run(
         click.echo("Dry run: nothing was made, and no agent was called.")
         return ExitCode.FINISHED
     if mode.detach:
-        ending = _detach(opening, command or [word for word in sys.argv[1:] if word != "--detach"])
+        ending = detach(opening, command or [word for word in sys.argv[1:] if word != "--detach"])
     elif instead:
         with showing(opening.address, mode) as emit:
             emit(ending := instead(opening, emit))
@@ -77,7 +74,7 @@ def _see_through(repo: Repo, opening: Opening, mode: Mode) -> int:
     while True:
         last = opening.address
         ending = attend(repo, opening, mode)
-        if audit := follow_up(opening, ending):
+        if audit := follow_up(opening.address, ending):
             ending = attend(repo, auditing := prepare(repo, audit), mode)
             last = auditing.address
         sequel = launching.sequel(opening.address, ending)
@@ -126,7 +123,7 @@ def showing(address: Address, mode: Mode) -> Iterator[Emit]:
     require_not_running(address)
     record = journal.Journal(address)
     with (
-        nullcontext() if mode.as_json else Screen().view(verbose=mode.verbose) as view,
+        nullcontext() if mode.as_json else view_on(Screen(), verbose=mode.verbose) as view,
         closing(Reactions(address, view or Plain(write=lambda text: click.echo(text, err=True)))) as react,
     ):
 
@@ -142,40 +139,3 @@ def showing(address: Address, mode: Mode) -> Iterator[Emit]:
             record(ending := Ending(error.code, error.message, [error.hint]))
             react(ending)
             raise
-
-
-def _detach(opening: Opening, arguments: list[str]) -> Ending:
-    """Stay until the first turn has begun, or for a few seconds, so that a refusal reaches the caller."""
-    address = opening.address
-    require_not_running(address)
-    runner.dry_run(opening)
-    journal.journal_file(address).unlink(missing_ok=True)
-    log = address.local_file("log")
-    log.unlink(missing_ok=True)
-    argv = [sys.executable, "-P", "-m", "gitralph", *(word for word in arguments if word != "--json")]
-    pid = process.detach(argv, cwd=Path.cwd(), log=log)
-    deadline, offset, begun = time.monotonic() + _DETACH_WAIT_SECONDS, 0, False
-    while not begun and (time.monotonic() < deadline or not address.exists()):
-        alive = _is_alive(pid)
-        for event, end in journal.read(address, offset):
-            offset = end
-            if isinstance(event, Ending) and not begun:
-                return event
-            begun = begun or isinstance(event, Began)
-        if not alive and not begun:
-            raise RalphError("The background run ended at once.", log.read_text(errors="replace")[-2000:])
-        time.sleep(0.05)
-    follow = [
-        Suggestion("git ralph watch", "follow it"),
-        Suggestion("git ralph stop", "end it after an iteration"),
-    ]
-    headline = f"Session {address.name} runs in the background, as process {pid}."
-    return Ending(ExitCode.FINISHED, headline, [f"Its output goes to {log}."], follow)
-
-
-def _is_alive(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    return True

@@ -28,6 +28,11 @@ def here() -> Repo:
     return Repo.discover(Path.cwd())
 
 
+def project() -> Repo:
+    """As seen from the user's checkout, even when we were run in a session's worktree."""
+    return users_repo(here())
+
+
 def find_session(name: str | None) -> Address:
     repo = here()
     return Address(users_repo(repo), find(repo, name).name)
@@ -92,3 +97,11 @@ name_option = click.option(
     help="The session; by default the current one.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+unit_option = click.option(
+    "--unit", type=click.Choice(["box", "heading"]), help="What one task is in a Markdown file."
+)
+trust_option = click.option(
+    "--trust", is_flag=True, help="Consent to the commands that a fetched session would run here."
+)

@@ -7,7 +7,7 @@ import click
 
 from gitralph.cli.shared import examples, json_option, name_option, print_json, standing_of
 from gitralph.errors import RalphError
-from gitralph.text import printable
+from gitralph.text import decoded, printable
 from gitralph.views.style import page
 
 if TYPE_CHECKING:
@@ -57,10 +57,10 @@ def command(
 
 
 def _artifact(standing: Standing, name: str, version: str) -> tuple[str, str]:
-    from gitralph import tasks
     from gitralph.session.store import artifact_path
+    from gitralph.workflow import artifacts
 
-    name = standing.artifact_named(name)
+    name = artifacts.meant_by(standing, name)
     if version:
         data = standing.session.read(artifact_path(int(version), name)) if version.isdecimal() else None
         if data is None:
@@ -70,11 +70,11 @@ def _artifact(standing: Standing, name: str, version: str) -> tuple[str, str]:
             raise RalphError(
                 f"Iteration {version} wrote no {name}.", f"Its versions: {', '.join(numbers) or 'none'}."
             )
-    elif standing.is_task_list(name):
-        data = tasks.tick(standing.require_plan().tasks, standing.progress.ticked)
+    elif artifacts.is_task_list(standing, name):
+        data = standing.ticked_list()
     else:
-        data = standing.require_artifact(name)
-    return name, data.decode("utf-8-sig", errors="replace")
+        data = artifacts.require(standing, name)
+    return name, decoded(data)
 
 
 def _print_transcript(standing: Standing, number: int) -> None:

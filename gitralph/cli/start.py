@@ -6,7 +6,7 @@ import click
 
 from gitralph.cli import RESUMING
 from gitralph.cli.run_options import run_options, split
-from gitralph.cli.shared import complete_sessions, examples, here
+from gitralph.cli.shared import complete_sessions, examples, project, unit_option
 
 
 def _pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -40,7 +40,7 @@ def _pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
 @click.option(
     "--issue", type=click.IntRange(min=1), metavar="N", help="Take goal or tasks from a GitHub issue."
 )
-@click.option("--unit", type=click.Choice(["box", "heading"]), help="What one task is in a Markdown file.")
+@unit_option
 @click.option("--from", "first", metavar="STEP", help="Begin at this step.")
 @click.option("--stop-after", metavar="STEP", help="End after this step.")
 @click.option("--skip", multiple=True, metavar="STEP", help="Pass over this step.")
@@ -75,7 +75,7 @@ def command(
     Exit: 0 finished, 1 work remains, 2 could not run, 3 needs a person, 130 interrupted.
     """
     from gitralph.cli.running import run
-    from gitralph.runner.starting.opening import StartRequest
+    from gitralph.runner.starting.choosing import StartRequest
 
     variables |= {key: value for key in ("epic", "tasks_size") if (value := options.pop(key))}
     flags, mode = split(options)
@@ -89,9 +89,8 @@ def command(
     )
     if issue:
         from gitralph.runner.starting.from_issue import resolve
-        from gitralph.session.worktree import users_repo
 
         if goal or prd:
             raise click.UsageError("--issue stands in for a goal or --prd; give only one.")
-        request = resolve(users_repo(here()), request, issue, trust=mode.trust)
+        request = resolve(project(), request, issue, trust=mode.trust)
     return run(request, mode)

@@ -18,12 +18,14 @@ from gitralph.git.remote import Remote
 from gitralph.runner.events import Ending, Suggestion
 from gitralph.runner.finishing import pull_request, review_tasks
 from gitralph.runner.ledger import Ledger
-from gitralph.runner.sharing import consent, fetching
-from gitralph.runner.starting.opening import StartRequest, prepare
+from gitralph.runner.sharing import fetching
+from gitralph.runner.starting.choosing import StartRequest
+from gitralph.runner.starting.opening import prepare
 from gitralph.session import delivery
 from gitralph.session.lock import runner_lock
 from gitralph.text import count, duration, one_line
 from gitralph.views.plain import Plain
+from gitralph.workflow import consent
 
 _AGAIN = Suggestion("git ralph pr sync --watch", "go on")
 

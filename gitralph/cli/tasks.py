@@ -1,25 +1,24 @@
-"""`git ralph tasks`."""
-
 import os
 from pathlib import Path
 
 import click
 
 from gitralph import config, git, tasks
+from gitralph.cli.shared import examples, json_option, unit_option
 from gitralph.views import tasks as view
 
 
 @click.command(
-    epilog="""\b
-Examples:
-  git ralph tasks                        read PRD.md
-  git ralph tasks specs/001-login        read the tasks.md of a spec folder
-  git ralph tasks plan.md --unit heading take each heading as one task
-  git ralph tasks prd.json --json"""
+    epilog=examples(
+        "tasks                        read PRD.md",
+        "tasks specs/001-login        read the tasks.md of a spec folder",
+        "tasks plan.md --unit heading take each heading as one task",
+        "tasks prd.json --json",
+    )
 )
 @click.argument("file", required=False, type=click.Path(path_type=Path))
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@click.option("--unit", type=click.Choice(["box", "heading"]), help="What one task is in a Markdown file.")
+@json_option
+@unit_option
 @click.option("--independent", is_flag=True, help="Tasks of a plain list may run in any order.")
 def command(file: Path | None, as_json: bool, unit: config.Unit | None, independent: bool) -> None:
     """Show a task file as it is read.
@@ -28,7 +27,7 @@ def command(file: Path | None, as_json: bool, unit: config.Unit | None, independ
     PRD.md unless you name another. It needs no session and changes nothing.
     """
     checkout = git.toplevel(Path.cwd())
-    settings = config.Settings.model_validate(config.file_values(checkout))
+    settings = config.load(checkout)
     path = tasks.locate(checkout or Path.cwd(), file)
     task_list = tasks.read(
         tasks.load(path),

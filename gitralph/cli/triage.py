@@ -24,7 +24,7 @@ def command(goal: str, name: str | None, **options: Any) -> int:
     It writes specs/_epics/NAME/epic.md, and merges it once you have approved it. With no GOAL it resumes.
     """
     from gitralph.cli.running import run
-    from gitralph.runner.starting.opening import StartRequest
+    from gitralph.runner.starting.choosing import StartRequest
     from gitralph.specs.launching import TRIAGE, for_documents
 
     flags, mode = split(options)

@@ -16,6 +16,7 @@ def command(stay: bool, verbose: bool, name: str | None) -> int:
 
     It ends when the run does, with the run's exit code. Ctrl-C ends only the watching.
     """
+    from gitralph.views.display import view_on
     from gitralph.views.following import follow
     from gitralph.views.screen import Screen
 
@@ -31,5 +32,5 @@ def command(stay: bool, verbose: bool, name: str | None) -> int:
         if not stay:
             return 0
     screen = Screen()
-    with screen.view(verbose=verbose) as view:
+    with view_on(screen, verbose=verbose) as view:
         return follow(address, view, lambda: screen.closed, stay=stay)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from gitralph import text
 from gitralph.config import ModelChoice, Settings
 from gitralph.engines import holds
-from gitralph.engines.attempt import Attempt, Spend, TimedOut
+from gitralph.engines.attempt import Attempt, Bill, TimedOut
 from gitralph.engines.events import AgentEvent, Error, Limit, Switched
 from gitralph.engines.roster import Agent, Roster
 from gitralph.engines.stream import Failure
@@ -34,7 +34,7 @@ class Agents:
             first = self._roster.for_step(request.step, request.choice)
         except RalphError as error:
             return Turn("unavailable", error.message, error.hint, fatal=True)
-        attempt = Attempt(first, request, Spend(), on_event)
+        attempt = Attempt(first, request, Bill(), on_event)
         limits: list[Limit] = []
         try:
             while True:

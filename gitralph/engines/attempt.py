@@ -15,20 +15,19 @@ from gitralph.engines.turn import Request
 
 
 @dataclass(frozen=True)
-class Spend:
+class Bill:
     tokens: Tokens | None = None
     usd: float | None = None
 
-    def plus(self, stream: Stream, price: Price | None) -> "Spend":
+    def plus(self, stream: Stream, price: Price | None) -> "Bill":
         tokens, usd = stream.tokens, stream.cost
         if usd is None and tokens and price:
-            cached = price.input if price.cached_input is None else price.cached_input
-            usd = (tokens.input * price.input + tokens.cached * cached + tokens.output * price.output) / 1e6
+            usd = price.of(input=tokens.input, output=tokens.output, cached=tokens.cached)
         if tokens and self.tokens:
             tokens += self.tokens
         if usd is None and stream.tokens and not self.usd:
-            return Spend(tokens, None)  # an earlier try that cost nothing says nothing about this one
-        return Spend(tokens or self.tokens, self.usd if usd is None else usd + (self.usd or 0))
+            return Bill(tokens, None)  # an earlier try that cost nothing says nothing about this one
+        return Bill(tokens or self.tokens, self.usd if usd is None else usd + (self.usd or 0))
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Attempt:
     """`stream` and `spend` are up to date however `run` ends."""
 
     def __init__(
-        self, agent: Agent, request: Request, spent: Spend, emit: Callable[[AgentEvent], None]
+        self, agent: Agent, request: Request, spent: Bill, emit: Callable[[AgentEvent], None]
     ) -> None:
         self.agent, self.spend = agent, spent
         self.stream = agent.engine.stream(emit)

@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping
 
 from gitralph.engines.engine import Call, Engine, Launch, option
 from gitralph.engines.events import AgentEvent, Error, Limit, Tokens
+from gitralph.engines.loose_json import Json
 from gitralph.engines.prompt import no_command, no_outside_mentions
-from gitralph.engines.stream import Failure, Json, JsonStream, brief, by_status, subject
+from gitralph.engines.stream import Failure, JsonStream, brief, by_status, subject
 from gitralph.resources import IO_FOLDER
 
 # Leaves out what has no use unattended: questions, plan mode, schedules and worktrees.
@@ -65,6 +66,11 @@ def _logins(env: Mapping[str, str], model: str) -> tuple[str, ...]:
     return tuple(kind for cloud, kind in _CLOUDS.items() if env.get(f"CLAUDE_CODE_USE_{cloud}"))
 
 
+def _tokens(usage: Json) -> Tokens:
+    fresh = usage["input_tokens"].count + usage["cache_creation_input_tokens"].count
+    return Tokens(fresh, usage["cache_read_input_tokens"].count, usage["output_tokens"].count)
+
+
 class _Stream(JsonStream):
     def __init__(self, emit: Callable[[AgentEvent], None]) -> None:
         super().__init__(emit)
@@ -99,12 +105,8 @@ class _Stream(JsonStream):
     def _message(self, message: Json) -> None:
         # Counted here too, for a process that never gets to its result. Each block repeats the usage.
         if message["id"].text != self._message_id:
-            self._message_id, usage = message["id"].text, message["usage"]
-            self.tokens = (self.tokens or Tokens(0, 0, 0)) + Tokens(
-                usage["input_tokens"].count + usage["cache_creation_input_tokens"].count,
-                usage["cache_read_input_tokens"].count,
-                usage["output_tokens"].count,
-            )
+            self._message_id = message["id"].text
+            self.tokens = (self.tokens or Tokens(0, 0, 0)) + _tokens(message["usage"])
         for block in message["content"].children:
             if block["type"].text == "text":
                 self.say(block["text"].text)
@@ -119,9 +121,8 @@ class _Stream(JsonStream):
                 sum(usage["cacheReadInputTokens"].count for usage in models),
                 sum(usage["outputTokens"].count for usage in models),
             )
-        elif (usage := event["usage"])["output_tokens"].count:
-            fresh = usage["input_tokens"].count + usage["cache_creation_input_tokens"].count
-            self.tokens = Tokens(fresh, usage["cache_read_input_tokens"].count, usage["output_tokens"].count)
+        elif event["usage"]["output_tokens"].count:
+            self.tokens = _tokens(event["usage"])
         for denial in event["permission_denials"].children:
             self.deny(denial["tool_name"].text, subject(denial["tool_input"]))
         if not event["is_error"]:

@@ -9,10 +9,10 @@ from datetime import datetime
 
 from gitralph.engines.engine import Call, Engine, Launch, option
 from gitralph.engines.events import AgentEvent, Error, Limit, Tokens
-from gitralph.engines.stream import Failure, Json, JsonStream, brief, by_status
+from gitralph.engines.loose_json import Json
+from gitralph.engines.stream import Failure, JsonStream, brief, by_status
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_RESET = re.compile(r"try again at (?:(\w{3}) (\d+)\w*, (\d{4}) )?(\d+):(\d\d)\s*([ap])m")
+_RESET = re.compile(r"try again at (?:(\w{3}) (\d+)\w*, (\d{4}) )?(\d+:\d\d)\s*([ap]m)")
 _NETWORK_WAITS = 3
 _HOME = "$CODEX_HOME{0}|~/.codex{0}"
 
@@ -112,11 +112,10 @@ def _reset_time(words: str) -> float | None:
     """It gives local time to the minute, and a date unless that is today."""
     if not (found := _RESET.search(words)):
         return None
-    month, day, year, hour, minute, half = found.groups()
+    month, day, year, clock, half = found.groups()
+    date = f"{month} {day} {year}" if month else f"{datetime.now():%b %d %Y}"
     try:
-        date = datetime(int(year), _MONTHS.index(month) + 1, int(day)) if month else datetime.now()
-        hours = int(hour) % 12 + (12 if half == "p" else 0)
-        return date.replace(hour=hours, minute=int(minute), second=59, microsecond=0).timestamp()
+        return datetime.strptime(f"{date} {clock} {half}", "%b %d %Y %I:%M %p").timestamp() + 59
     except (ValueError, OverflowError):
         return None
 

@@ -10,17 +10,9 @@ from pathlib import Path
 
 from gitralph.engines.engine import Call, Engine, Launch, option
 from gitralph.engines.events import AgentEvent, Error, Limit, Tokens
+from gitralph.engines.loose_json import Json
 from gitralph.engines.prompt import no_command, no_mentions
-from gitralph.engines.stream import (
-    TEXT_LIMIT,
-    Failure,
-    Json,
-    JsonStream,
-    brief,
-    by_status,
-    last_words,
-    subject,
-)
+from gitralph.engines.stream import TEXT_LIMIT, Failure, JsonStream, brief, by_status, last_words, subject
 from gitralph.errors import RalphError
 from gitralph.process import Exit
 

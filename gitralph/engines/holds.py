@@ -53,9 +53,10 @@ class Holds:
         now, held = time.time(), []
         with self._lock:
             for agent in agents:
-                hold, limit = self._holds.get((agent.engine.name, agent.model), (None, None))
-                if hold is None or limit is None or hold.until <= now:
+                found = self._holds.get((agent.engine.name, agent.model))
+                if not found or found[0].until <= now:
                     return agent, None
+                hold, limit = found
                 if limit.kind != "usage" and hold.until - now <= _WORTH_WAITING_SECONDS:
                     return agent, hold
                 held.append((agent, hold))

@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping
 
 from gitralph.engines.engine import Call, Engine, Launch, option
 from gitralph.engines.events import AgentEvent, Error, Limit, Tokens
-from gitralph.engines.stream import Failure, Json, JsonStream, brief, by_status, subject
+from gitralph.engines.loose_json import Json
+from gitralph.engines.stream import Failure, JsonStream, brief, by_status, subject
 from gitralph.process import Lines, places
 from gitralph.resources import IO_FOLDER
 

@@ -1,9 +1,9 @@
 """Finding a project's gates, running them, and grading a change by crossing it with its parent."""
 
+from gitralph.gates.change.intent import is_check_only
 from gitralph.gates.checker import Checker
-from gitralph.gates.files import is_lock, is_manifest
-from gitralph.gates.intent import is_check_only
-from gitralph.gates.suite import describe_owed
+from gitralph.gates.project.files import is_manifest
+from gitralph.gates.running.debts import describe_owed
 from gitralph.gates.types import Judgement, Report, SetupFailed, Site, Submission
 
 __all__ = [
@@ -15,6 +15,5 @@ __all__ = [
     "Submission",
     "describe_owed",
     "is_check_only",
-    "is_lock",
     "is_manifest",
 ]

@@ -6,17 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from gitralph.config import Settings
-from gitralph.gates import feedback
-from gitralph.gates.bench import Bench, record
-from gitralph.gates.commands import is_idle
-from gitralph.gates.detect import command_gate, is_new_project, project_gates
-from gitralph.gates.diff import Layout
-from gitralph.gates.files import Files
-from gitralph.gates.hooks import Hooks, check_commit, check_message, is_commit_check, is_message_check
-from gitralph.gates.judge import Refused, Trial
-from gitralph.gates.results import Cache, Outcome
-from gitralph.gates.sites import Sites, manifests_of
-from gitralph.gates.suite import Debts, Standing, stand_with_debts
+from gitralph.gates.grading import feedback
+from gitralph.gates.grading.judge import Refused, Trial
+from gitralph.gates.project.commands import is_idle
+from gitralph.gates.project.detect import command_gate, is_new_project, project_gates
+from gitralph.gates.project.files import Files
+from gitralph.gates.project.layout import Layout
+from gitralph.gates.running.bench import Bench, record
+from gitralph.gates.running.debts import Debts
+from gitralph.gates.running.hooks import Hooks, check_commit, check_message, is_commit_check, is_message_check
+from gitralph.gates.running.results import Cache, Outcome
+from gitralph.gates.running.suite import SuiteRun, run_with_debts
+from gitralph.gates.setup.sites import Sites, manifests_of
 from gitralph.gates.types import Judgement, Report, SetupFailed, Site, Submission
 from gitralph.git import Repo
 from gitralph.git.workspace import Workspace
@@ -90,17 +91,17 @@ class Checker:
         """The gates before any work. Raises SetupFailed."""
         bench = self._bench(workspace, gates, head)
         bench.learn_litter = True
-        debts, layout, standings = Debts(owed), Layout(gates, bench.files(tree)), []
+        debts, layout, suites = Debts(owed), Layout(gates, bench.files(tree)), []
         for gate in gates:
             if gate.kind == "pre-commit":  # with nothing staged, this shows that its hooks can be installed
-                standings.append(Standing(gate, tree, check_commit(bench, self._hooks, gate, tree, tree)[0]))
+                suites.append(SuiteRun(gate, tree, check_commit(bench, self._hooks, gate, tree, tree)[0]))
             elif gate.kind != "hook":
-                standing = stand_with_debts(bench, gate, tree, debts, layout)
-                has_just_hung = standing.outcome.timed_out and not standing.outcome.cached
-                if not standing.fails_only(debts.tests) and not has_just_hung:
-                    standing.outcome = bench.confirm(gate, standing.tree, standing.outcome)
-                standings.append(standing)
-        return self._report(standings, excused=debts.tests)
+                suite = run_with_debts(bench, gate, tree, debts, layout)
+                has_just_hung = suite.outcome.timed_out and not suite.outcome.cached
+                if not suite.fails_only(debts.tests) and not has_just_hung:
+                    suite.outcome = bench.confirm(gate, suite.tree, suite.outcome)
+                suites.append(suite)
+        return self._report(suites, excused=debts.tests)
 
     def final(
         self,
@@ -124,7 +125,7 @@ class Checker:
             return outcome if outcome.ok else bench.confirm(gate, tree, outcome)
 
         try:
-            standings = [Standing(gate, tree, run(gate)) for gate in gates if not is_message_check(gate)]
+            suites = [SuiteRun(gate, tree, run(gate)) for gate in gates if not is_message_check(gate)]
             hooks = filter(is_message_check, gates if message else ())
             verdicts = [check_message(bench, self._hooks, gate, tree, message) for gate in hooks]
         except SetupFailed:
@@ -132,25 +133,25 @@ class Checker:
             raise
         finally:
             self._sites.forget(workspace)
-        outcomes = [standing.outcome for standing in standings if standing.gate.kind == "test"]
-        report = self._report(standings, unpaid=Debts(owed).unpaid(outcomes, bench.files(tree)))
+        outcomes = [suite.outcome for suite in suites if suite.gate.kind == "test"]
+        report = self._report(suites, unpaid=Debts(owed).unpaid(outcomes, bench.files(tree)))
         refusals = (verdict.output or "(it printed nothing)" for verdict in verdicts if not verdict.ok)
         return replace(report, objection=next(refusals, ""))
 
     def _report(
-        self, standings: list[Standing], excused: Collection[str] = (), unpaid: Sequence[str] = ()
+        self, suites: list[SuiteRun], excused: Collection[str] = (), unpaid: Sequence[str] = ()
     ) -> Report:
-        runs = [record(standing.gate, standing.outcome) for standing in standings]
-        if red := next((standing for standing in standings if not standing.fails_only(excused)), None):
+        runs = [record(suite.gate, suite.outcome) for suite in suites]
+        if red := next((suite for suite in suites if not suite.fails_only(excused)), None):
             return Report(False, runs, feedback.failed(red.gate, red.outcome, excused))
         if unpaid:
             return Report(
                 False, runs, f"These tests are owed, and must run and pass:\n{feedback.listed(unpaid)}"
             )
-        tests = [standing for standing in standings if standing.gate.kind == "test"]
-        if any(standing.aside or not standing.outcome.empty for standing in tests):
+        tests = [suite for suite in suites if suite.gate.kind == "test"]
+        if any(suite.has_tests for suite in tests):
             return Report(True, runs)
-        why = "\n\n".join([feedback.NO_TEST_RAN, *(standing.outcome.output for standing in tests[:1])])
+        why = "\n\n".join([feedback.NO_TEST_RAN, *(suite.outcome.output for suite in tests[:1])])
         return Report(True, runs, "" if self._untested else why, empty=True)
 
     def judge(

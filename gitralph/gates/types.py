@@ -75,3 +75,6 @@ class Concern:
     path: str
     what: str
     grave: bool = True
+
+
+OUTPUT_CHARS = 6000

@@ -7,7 +7,7 @@ worktrees, refs, merges, filters, signing, configuration and the network.
 from gitralph.git.command import Git, GitError, merge_text, toplevel
 from gitralph.git.refs import RefMoved, Update
 from gitralph.git.repository import Repo
-from gitralph.git.types import EMPTY_TREE, Change, Commit, Entry
+from gitralph.git.types import EMPTY_TREE, Change, Commit, Entry, short_name
 
 __all__ = [
     "EMPTY_TREE",
@@ -20,5 +20,6 @@ __all__ = [
     "Repo",
     "Update",
     "merge_text",
+    "short_name",
     "toplevel",
 ]

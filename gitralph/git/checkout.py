@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from gitralph.git.command import Git, GitError
+from gitralph.files import remove
+from gitralph.git.command import Git, GitError, nul_separated
 from gitralph.git.repository import Repo
-from gitralph.git.scratch import LITTER, remove
-from gitralph.git.types import Change, Entry
+from gitralph.git.scratch import LITTER
+from gitralph.git.types import Change, Entry, short_name
 
 _OPERATIONS = {
     "rebase-merge/head-name": "rebase",
@@ -35,17 +36,13 @@ def worktrees(repo: Repo) -> list[Listed]:
 
 def operation_on(repo: Repo, branch: str) -> str | None:
     """A rebase or bisect of `branch` that is under way. Its worktree looks detached, and an abort resets the branch."""
-    names = (branch, branch.removeprefix("refs/heads/"))
+    names = (branch, short_name(branch))
     for git_dir in (repo.common_dir, *repo.common_dir.glob("worktrees/*")):
         for file, operation in _OPERATIONS.items():
             with suppress(FileNotFoundError):
                 if os.fsdecode((git_dir / file).read_bytes()).strip() in names:
                     return operation
     return None
-
-
-def _pathspecs(paths: Iterable[str]) -> bytes:
-    return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
 @dataclass(frozen=True)
@@ -72,7 +69,7 @@ class Checkout:
                 if stale in known:
                     repo.shared("worktree", "remove", "--force", "--force", str(stale))
         path.parent.mkdir(parents=True, exist_ok=True)
-        short = branch.removeprefix("refs/heads/")
+        short = short_name(branch)
         repo.git(
             "-c", "core.hooksPath=/dev/null", "-c", "checkout.workers=0", "worktree", "add", str(draft), short
         )
@@ -135,7 +132,7 @@ class Checkout:
         self.git("update-ref", "--no-deref", "-m", "git ralph: keep edits", "HEAD", commit)
 
     def attach(self, branch: str) -> bool:
-        switch = ("-c", "core.hooksPath=/dev/null", "switch", "-q", branch.removeprefix("refs/heads/"))
+        switch = ("-c", "core.hooksPath=/dev/null", "switch", "-q", short_name(branch))
         return self.git.maybe(*switch) is not None
 
     def staged(self, paths: Iterable[str]) -> dict[str, Entry | None]:
@@ -153,7 +150,7 @@ class Checkout:
             for path, entry in entries.items()
         ]
         if lines:
-            self.git("update-index", "-z", "--index-info", stdin=_pathspecs(lines))
+            self.git("update-index", "-z", "--index-info", stdin=nul_separated(lines))
 
     def fast_forward(self, commit: str, leave: Mapping[str, Entry | None]) -> None:
         """Move to `commit`. The files in `leave`, given with their entries there, are not read or written."""

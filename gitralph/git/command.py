@@ -3,7 +3,7 @@
 import os
 import subprocess
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from gitralph.errors import RalphError
@@ -101,3 +101,8 @@ def merge_text(base: bytes, ours: bytes, theirs: bytes) -> bytes:
         for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):
             Path(folder, name).write_bytes(data)
         return Git(Path(folder)).raw("merge-file", "--stdout", "--union", "ours", "base", "theirs")
+
+
+def nul_separated(paths: Iterable[str]) -> bytes:
+    """Input for a command that was given `-z`."""
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 
 from gitralph.git.refs import RefMoved, Update
 from gitralph.git.repository import Repo
-from gitralph.git.types import EMPTY_TREE
 
 
 def _places(oid: str) -> tuple[str, str, str]:
@@ -14,7 +13,7 @@ def _places(oid: str) -> tuple[str, str, str]:
 
 def without_note(repo: Repo, ref: str, commits: Iterable[str]) -> set[str]:
     notes = repo.refs.get(ref)
-    tree = repo.objects.tree_of(notes) if notes else EMPTY_TREE
+    tree = repo.objects.tree_of(notes)
     return set(commits) - {path.replace("/", "") for path in repo.objects.files(tree)}
 
 
@@ -26,7 +25,7 @@ def write_notes(repo: Repo, ref: str, notes: Mapping[str, str]) -> None:
         edits |= {ours: text.encode(), **dict.fromkeys(others)}
     while True:
         old = repo.refs.get(ref)
-        before = repo.objects.tree_of(old) if old else EMPTY_TREE
+        before = repo.objects.tree_of(old)
         tree = repo.objects.edit(before, edits)
         if tree == before:
             return None

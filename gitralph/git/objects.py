@@ -1,6 +1,6 @@
 """Reading and building objects in process, with pygit2."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import pygit2
@@ -32,8 +32,12 @@ class Objects:
         message = found.raw_message.decode(errors="replace")
         return Commit(str(found.id), str(found.tree_id), parents, message, found.commit_time)
 
-    def tree_of(self, commit: str) -> str:
-        return self.commit(commit).tree
+    def tree_of(self, commit: str | None) -> str:
+        """No commit, as on an unborn branch, has the empty tree."""
+        return self.commit(commit).tree if commit else EMPTY_TREE
+
+    def changes_of(self, commit: Commit) -> list[Change]:
+        return self.changes(self.tree_of(commit.parent), commit.tree)
 
     def blob(self, oid: str) -> bytes:
         return self._repo[oid].read_raw()
@@ -106,6 +110,10 @@ class Objects:
             if edited != below:
                 put(name, None if edited == EMPTY_TREE else Entry(edited, TREE_MODE))
         return str(builder.write())
+
+    def copy(self, paths: Iterable[str], *, source: str, onto: str) -> str:
+        """The tree `onto`, with these paths as the tree `source` has them or lacks them."""
+        return self.edit(onto, {path: self.entry(source, path) for path in paths})
 
     def write_commit(
         self, tree: str, parents: list[str], message: str, author: Person, committer: Person

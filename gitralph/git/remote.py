@@ -53,9 +53,3 @@ class Remote:
             if "--atomic" not in error.stderr:
                 raise
             self._git("push", *rest, may_prompt=self._attended)
-
-
-def shallow_ends(repo: Repo) -> set[str]:
-    """The commits whose parents a shallow clone lacks."""
-    file = repo.common_dir / "shallow"
-    return set(file.read_text(encoding="ascii").split()) if file.exists() else set()

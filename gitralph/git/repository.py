@@ -118,6 +118,11 @@ class Repo:
             return None
         return self.git.raw("cat-file", "--filters", f"--path={path}", entry.oid)
 
+    def shallow_ends(self) -> set[str]:
+        """The commits whose parents a shallow clone lacks."""
+        file = self.common_dir / "shallow"
+        return set(file.read_text(encoding="ascii").split()) if file.exists() else set()
+
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.git.maybe("merge-base", "--is-ancestor", older, newer) is not None
 

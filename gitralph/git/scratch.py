@@ -8,6 +8,7 @@ import os
 import shutil
 from pathlib import Path
 
+from gitralph.files import remove
 from gitralph.git.command import Git
 from gitralph.git.repository import Repo
 from gitralph.git.types import GITLINK_MODE
@@ -35,20 +36,6 @@ LITTER = (
 _NO_PUSH = "git-ralph-agents-may-not-push"
 
 
-def remove(path: Path) -> None:
-    """Delete a file or folder if it is there, following no link."""
-    if path.is_symlink() or not path.is_dir():
-        path.unlink(missing_ok=True)
-        return
-    try:
-        shutil.rmtree(path)
-    except PermissionError:  # Go, for one, leaves read-only folders
-        path.chmod(0o700)
-        for child in path.iterdir():
-            remove(child)
-        path.rmdir()
-
-
 def _quoted(value: object) -> str:
     return '"' + str(value).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
@@ -59,14 +46,14 @@ class ScratchGit:
         self._worktree = worktree
         self._folder = worktree / ".git"
         refs = repo.refs.under("refs/heads", "refs/tags", "refs/remotes")
-        shallow = repo.common_dir / "shallow"
+        shallow = "".join(f"{oid}\n" for oid in sorted(repo.shallow_ends()))
         self._files = {
             "config": self._config(),
             "objects/info/alternates": f"{repo.common_dir / 'objects'}\n",
             "packed-refs": "".join(
                 f"{oid} {ref}\n" for ref, oid in refs.items() if not ref.startswith("refs/heads/ralph/")
             ),
-            **({"shallow": shallow.read_text()} if shallow.exists() else {}),
+            **({"shallow": shallow} if shallow else {}),
         }
 
     def _config(self) -> str:

@@ -33,5 +33,13 @@ class Commit(NamedTuple):
     time: int
 
     @property
+    def parent(self) -> str | None:
+        return self.parents[0] if self.parents else None
+
+    @property
     def subject(self) -> str:
         return self.message.partition("\n")[0]
+
+
+def short_name(branch: str) -> str:
+    return branch.removeprefix("refs/heads/")

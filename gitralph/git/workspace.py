@@ -8,9 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from gitralph.git.command import Git, GitError
+from gitralph.files import remove
+from gitralph.git.command import Git, GitError, nul_separated
 from gitralph.git.repository import Repo
-from gitralph.git.scratch import LITTER, ScratchGit, remove
+from gitralph.git.scratch import LITTER, ScratchGit
 from gitralph.git.types import EMPTY_TREE, GITLINK_MODE, Change
 from gitralph.resources import IO_FOLDER
 
@@ -208,7 +209,7 @@ class Workspace:
             prepare(path)
         if changed or self._indexed is None:
             self._indexed = None
-            paths = b"".join(os.fsencode(path) + b"\0" for path in changed)
+            paths = nul_separated(changed)
             self._git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=paths)
             self._indexed = self._git("write-tree")
         self._known = Status(ignored=status.ignored)

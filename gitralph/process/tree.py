@@ -6,9 +6,7 @@ that nothing reaches, which also survives `env -i` and daemons that overwrite th
 """
 
 import os
-import re
 import resource
-import select
 import signal
 import sys
 import time
@@ -19,7 +17,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MARK_VARIABLE = "RALPH_PROCESS"
-_MARK_ENTRY = re.compile(rb"(?:^|\0)%b=(\d{1,20})\0" % MARK_VARIABLE.encode())
 _RUN_BITS = 24
 _TERM_SECONDS = 1.0
 _KILL_SECONDS = 5.0
@@ -85,7 +82,7 @@ def _end(find: Callable[[], set[int]]) -> int:
         else:
             _send(alive, signal.SIGKILL)
         asked |= alive
-        _await_exit(min(alive), 0.05)
+        time.sleep(min(0.001 + waited / 4, 0.05))
     return len(asked)
 
 
@@ -97,70 +94,43 @@ def _send(pids: Iterable[int], number: signal.Signals) -> None:
 
 def _family(pids: Iterable[int], belongs: Callable[[_Process], bool]) -> set[int]:
     """The living among `pids` that belong, with their descendants."""
-    others = [process for pid in pids if pid != os.getpid() and (process := _inspect(pid))]
+    others = [process for pid in pids if (process := _inspect(pid))]
     found = {process.pid for process in others if belongs(process)}
     while children := {process.pid for process in others if process.parent in found} - found:
         found |= children
     return found
 
 
-if sys.platform == "linux":
+def _pids(since: int | None) -> Iterable[int]:
+    """All of them, or on Linux just those that were given out from `since` on."""
+    with suppress(OSError):
+        newest = int(Path("/proc/sys/kernel/ns_last_pid").read_bytes())
+        if since is not None and 0 <= newest - since < 500:
+            return range(since, newest + 1)
+    import psutil
 
-    def _pids(since: int | None) -> Iterable[int]:
-        if since is not None:
-            with suppress(OSError):
-                newest = int(Path("/proc/sys/kernel/ns_last_pid").read_bytes())
-                if 0 <= newest - since < 500:
-                    return range(since, newest + 1)
-        return [int(entry.name) for entry in os.scandir("/proc") if entry.name.isdigit()]
+    return psutil.pids()
 
-    def _inspect(pid: int) -> _Process | None:
-        try:
-            session = os.getsid(pid)
-            fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
-        except OSError:
-            return None
-        # A thread has an id like a process, but no exit signal.
-        if len(fields) < 36 or fields[0] in b"ZX" or fields[35] == b"-1":
-            return None
-        marks = []
-        with suppress(OSError):
-            marks.append(resource.prlimit(pid, resource.RLIMIT_RTTIME)[0])
-            marks += map(int, _MARK_ENTRY.findall(Path(f"/proc/{pid}/environ").read_bytes()))
-        return _Process(pid, int(fields[1]), session, tuple(marks))
 
-    def _await_exit(pid: int, seconds: float) -> None:
-        try:
-            handle = os.pidfd_open(pid)
-        except ProcessLookupError:
-            return
-        except (OSError, AttributeError):  # an old kernel, or a Python built for one
-            time.sleep(seconds / 10)
-            return
-        exited = select.poll()
-        exited.register(handle)
-        exited.poll(seconds * 1000)
-        os.close(handle)
+def _inspect(pid: int) -> _Process | None:
+    try:
+        session = os.getsid(pid)
+    except OSError:
+        return None
+    if session == os.getsid(0):  # ourselves, our threads or our caller: a command gets a new session
+        return None
+    import psutil
 
-else:
-
-    def _pids(since: int | None) -> Iterable[int]:
-        import psutil
-
-        lowest = since if since is not None and since < 90_000 else 0  # macOS starts again after 99,999
-        return [pid for pid in psutil.pids() if pid >= lowest]
-
-    def _inspect(pid: int) -> _Process | None:
-        import psutil
-
-        try:
-            process = psutil.Process(pid)
-            if process.status() == psutil.STATUS_ZOMBIE:
-                return None
-            mark = process.environ().get(MARK_VARIABLE, "")
-            return _Process(pid, process.ppid(), os.getsid(pid), (int(mark),) if mark.isdecimal() else ())
-        except (psutil.Error, OSError):
-            return None
-
-    def _await_exit(pid: int, seconds: float) -> None:
-        time.sleep(seconds / 10)
+    marks: list[int] = []
+    try:
+        process = psutil.Process(pid)
+        if process.status() in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD) or not psutil.pid_exists(pid):
+            return None  # a thread has an id like a process, but does not count as one
+        with suppress(psutil.AccessDenied):
+            if sys.platform == "linux":
+                marks.append(process.rlimit(psutil.RLIMIT_RTTIME)[0])
+            if (mark := process.environ().get(MARK_VARIABLE, "")[:20]).isdecimal():
+                marks.append(int(mark))
+        return _Process(pid, process.ppid(), session, tuple(marks))
+    except (psutil.Error, OSError):
+        return None

@@ -2,8 +2,7 @@
 
 import re
 
-from gitralph.gates import Submission
-from gitralph.runner.checking import check
+from gitralph.runner.checking import check, submission
 from gitralph.runner.context import Context
 from gitralph.runner.events import Began, Ending
 from gitralph.runner.ledger import Ledger
@@ -22,7 +21,6 @@ def adopt(context: Context, ledger: Ledger, claim: Unchecked) -> Ending | None:
     # The body of a person's message stands in for the agent's reason.
     body = re.sub(r"(?m)^([\w-]+-[\w-]+: |> ).*$", "", commit.message.partition("\n")[2]).strip()
     record = Record(
-        number=0,
         step=step.name,
         result="passed",
         task=task.id,
@@ -33,19 +31,10 @@ def adopt(context: Context, ledger: Ledger, claim: Unchecked) -> Ending | None:
         reason=(claim.original and claim.original.reason) or head(body, 4000),
     )
     ledger.begin(record, commit.oid)
-    context.emit(
-        Began(record.number, 1, step.name, task.id, f"your commit {commit.oid[:7]}", 1, record.started)
-    )
-    change = Submission(
-        parent=standing.history.parent_tree(commit),
-        tree=commit.tree,
-        head=commit.parents[0] if commit.parents else commit.oid,
-        base_tree=standing.base_tree(),
-        gates=standing.session.state.gates,
-        task=task,
-        reason=record.reason,
-        message=commit.message,
-        owed=standing.progress.owed,
+    context.emit(Began.of(record, f"your commit {commit.oid[:7]}"))
+    parent, at = context.repo.objects.tree_of(commit.parent), commit.parent or commit.oid
+    change = submission(
+        standing, record, task, parent=parent, tree=commit.tree, head=at, message=commit.message
     )
     with context.pool.borrow(standing.overlay()) as workspace:
         outcome = check(context, record, brief(standing, step, task), workspace, change)

@@ -13,14 +13,33 @@ from gitralph.session.records import Record
 from gitralph.tasks import Task
 from gitralph.text import head
 from gitralph.workflow.briefing import REFEREE_STEP, Briefing
+from gitralph.workflow.definition import REPAIR
+from gitralph.workflow.standing import Standing
 
 _DIFF_LIMIT = 30_000
 
 
-def check(
-    context: Context, record: Record, briefing: Briefing, workspace: Workspace, change: Submission
-) -> Outcome:
-    """Fill in `record`, which the caller gives up, with what the checks say."""
+def submission(
+    standing: Standing, record: Record, task: Task | None, *, parent: str, tree: str, head: str, message: str
+) -> Submission:
+    """An iteration's change from the tree `parent` to `tree`, on the session's present terms."""
+    return Submission(
+        parent=parent,
+        tree=tree,
+        head=head,
+        base_tree=standing.base_tree(),
+        gates=standing.session.state.gates,
+        task=task,
+        asked="" if task else record.title,
+        reason=record.reason,
+        message=message,
+        owed=standing.progress.owed,
+        repair=record.step == REPAIR,
+    )
+
+
+def judge(context: Context, record: Record, workspace: Workspace, change: Submission) -> tuple[Outcome, str]:
+    """Fill in `record` with what the checks say. Where they cannot tell, also returns their question."""
 
     def on_gate(name: str) -> None:
         context.emit(Activity(record.number, "gate", name))
@@ -31,12 +50,22 @@ def check(
     record.notices = [*record.notices, *judged.notices]
     outcome = Outcome(record, judged.tree)
     if judged.grade == "failed":
-        return outcome.refuse(judged.feedback)
+        return outcome.refuse(judged.feedback), ""
     record.owes, record.repays, outcome.gates = judged.owes, judged.repays, list(judged.gates)
-    if judged.grade != "referee":
-        record.proof = judged.grade
+    if judged.grade == "referee":
+        return outcome, judged.feedback
+    record.proof = judged.grade
+    return outcome, ""
+
+
+def check(
+    context: Context, record: Record, briefing: Briefing, workspace: Workspace, change: Submission
+) -> Outcome:
+    """`judge`, then the referee if need be. The caller gives `record` up."""
+    outcome, question = judge(context, record, workspace, change)
+    if not question:
         return outcome
-    diff = head(context.repo.diff(change.parent, judged.tree, options=("--stat", "--patch")), _DIFF_LIMIT)
+    diff = head(context.repo.diff(change.parent, outcome.tree, options=("--stat", "--patch")), _DIFF_LIMIT)
     asked = Briefing(
         step=REFEREE_STEP,
         values=briefing.values,
@@ -44,9 +73,9 @@ def check(
         task=change.task or Task("finding", change.asked, change.asked, 0),
         diff=diff,
         reason=change.reason,
-        feedback=judged.feedback,
+        feedback=question,
     )
-    return _referee(context, asked, workspace, replace(change, tree=judged.tree), outcome)
+    return _referee(context, asked, workspace, replace(change, tree=outcome.tree), outcome)
 
 
 def _referee(

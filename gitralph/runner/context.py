@@ -11,8 +11,10 @@ from gitralph.gates import Checker
 from gitralph.process import Sandbox, Secrets, Supervision, bubblewrap_works
 from gitralph.runner.events import Emit
 from gitralph.runner.job import Job, Labour
-from gitralph.runner.pool import Pool, Turnstile
+from gitralph.runner.pool import Pool
+from gitralph.runner.turnstile import Turnstile
 from gitralph.session.address import Address
+from gitralph.workflow import consent
 from gitralph.workflow.definition import Workflow
 from gitralph.workflow.standing import Standing
 from gitralph.workflow.templates import Prompts
@@ -60,6 +62,12 @@ class Context:
             supervision=self.supervision,
             declared=declared_gates,
         )
+
+    @classmethod
+    def of(cls, standing: Standing, emit: Emit, cancel: threading.Event) -> "Context":
+        """With the settings that the session has pinned."""
+        consent.require(standing.session)
+        return cls(standing.session.address, standing.settings, standing.workflow, (), emit, cancel)
 
     def _sandbox(self) -> Sandbox:
         extra = (self.repo.root / Path(path).expanduser() for path in self.settings.sandbox_writable)

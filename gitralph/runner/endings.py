@@ -2,15 +2,16 @@
 
 from gitralph.errors import ExitCode
 from gitralph.runner.events import Ending, StepOutcome, Suggestion
-from gitralph.session.messages import label
-from gitralph.session.records import Finding, Record, Spend
+from gitralph.session.messages import finding_line, label
+from gitralph.session.records import Record, Spend
 from gitralph.text import count, head, one_line, tail
 from gitralph.workflow.definition import END, REPAIR
 from gitralph.workflow.position import Approval, Finish, Stop, why_refining_stops
-from gitralph.workflow.progress import TaskState
 from gitralph.workflow.standing import Standing
 
 GO_ON = Suggestion("git ralph start", "go on")
+SYNC = Suggestion("git ralph pr sync", "work through its review and failed checks")
+MERGE = Suggestion("git ralph merge", "squash it into its base")
 _DIFF_LIMIT = 20_000
 
 
@@ -50,16 +51,9 @@ def unfinished(standing: Standing) -> Ending:
     )
 
 
-def waiting(standing: Standing) -> dict[str, TaskState]:
-    """The open tasks, or the step, that no agent takes for now."""
-    progress = standing.progress
-    closed = {task.id for task in progress.tasks} - {task.id for task in progress.open}
-    return {subject: why for subject, why in progress.held.items() if subject not in closed}
-
-
 def held(standing: Standing) -> Ending:
     """All that is left waits for an answer, for a person's hands, or for fresh attempts."""
-    progress, subjects = standing.progress, waiting(standing)
+    progress, subjects = standing.progress, standing.progress.held
     details, suggestions = [], []
     for subject, why in list(subjects.items())[:10]:
         last = progress.setbacks[subject][-1]
@@ -98,11 +92,6 @@ def held(standing: Standing) -> Ending:
     )
 
 
-def finding_line(finding: Finding) -> str:
-    place = finding.file + (f":{finding.line}" if finding.file and finding.line else "")
-    return " ".join(filter(None, ("-", finding.severity, finding.title, place and f"({place})")))
-
-
 def awaiting(standing: Standing, approval: Approval) -> Ending:
     step, record = approval.step, approval.record
     details = list(filter(None, (record.summary, *record.notices)))
@@ -124,10 +113,10 @@ def flagged(standing: Standing, records: list[Record]) -> Ending:
         details.append(
             f"Iteration {record.number}, {label(record)}: {record.reason or 'no reason was given'}"
         )
-        details += [f"  {flag.path}: {flag.what}" for flag in record.flags]
-        commit = standing.repo.objects.commit(standing.history.commits[record.number])
+        details += [f"  {flag}" for flag in record.flags]
+        commit = standing.history.commit_of(record)
         paths = dict.fromkeys(flag.path for flag in record.flags)
-        diffs.append(standing.repo.diff(standing.history.parent_tree(commit), commit.tree, *paths))
+        diffs.append(standing.repo.diff(standing.repo.objects.tree_of(commit.parent), commit.tree, *paths))
     numbers = [0, *(record.number for record in standing.history.live)]
     before = numbers[numbers.index(records[0].number) - 1]
     suggestions = [

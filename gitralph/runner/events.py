@@ -33,6 +33,11 @@ class Began:
     time: float
     kind: Literal["began"] = "began"
 
+    @classmethod
+    def of(cls, record: Record, title: str = "") -> "Began":
+        what = record.step, record.task, title or record.title
+        return cls(record.number, record.worker or 1, *what, record.attempt, record.started)
+
 
 @dataclass(frozen=True)
 class Activity:

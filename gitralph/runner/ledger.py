@@ -7,7 +7,6 @@ started event; record, artifacts and pin; branch; finished event; note. `recover
 import time
 from contextlib import suppress
 
-from gitralph import tasks
 from gitralph.git import RefMoved, Update
 from gitralph.git.notes import without_note, write_notes
 from gitralph.runner.events import Emit, Landed, Notice
@@ -111,7 +110,7 @@ class Ledger:
     def close(self, record: Record) -> None:
         """The finished event. Its commit message is the progress log's entry."""
         self.standing.refresh()
-        told = record.summary if record.accepted else record.question or record.feedback or record.reason
+        told = record.summary if record.accepted else record.objection
         attempt = self._address.attempt(record.number)
 
         def finish(draft: Draft) -> None:
@@ -124,15 +123,15 @@ class Ledger:
             messages.headline(record) + (f"\n\n{messages.quote(told, 600)}" if told else ""), finish
         )
         self._unnoted.append(record)
-        done = len(self.standing.progress.ticked)
-        self._emit(Landed(record, done, done + len(self.standing.progress.open), self._session.state.spend))
+        progress = self.standing.progress
+        self._emit(Landed(record, len(progress.ticked), progress.total, self._session.state.spend))
 
     def write_views(self, draft: Draft) -> None:
         """The ticked task file and `progress.md`. They are for people, and decide nothing."""
         plan, progress, live = self.standing.plan, self.standing.progress, self.standing.history.live
         lines = [f"# {self._session.name}", ""]
         if plan:
-            draft.files[plan.view_name] = tasks.tick(plan.tasks, progress.ticked)
+            draft.files[plan.view_name] = self.standing.ticked_list()
             lines += [f"{len(progress.ticked)} done, {len(progress.open)} open.", ""]
         lines += ["## Latest iterations", "", *(f"- {messages.headline(r)}" for r in live[-_PROGRESS_LINES:])]
         lines += ["", f"The whole log: `git log {self._address.state_ref.removeprefix('refs/')}`"]

@@ -7,16 +7,15 @@ from gitralph.errors import RalphError
 from gitralph.runner.context import Context
 from gitralph.runner.events import Notice
 from gitralph.runner.ledger import Ledger
-from gitralph.runner.starting.intake import is_another_branchs, take_in
 from gitralph.session.delivery import without_ticks
 from gitralph.session.store import Draft
 from gitralph.workflow import plans
-from gitralph.workflow.plans import Plan
+from gitralph.workflow.intake import is_another_branchs, take_in
 
 _ON_BRANCH = "plans/0/branch"  # the branch's version of the user's file, as it was last taken in
 
 
-class Listener:
+class TaskFileWatch:
     def __init__(self, context: Context, ledger: Ledger) -> None:
         self._context, self._ledger, self._standing = context, ledger, ledger.standing
         self._name = self._standing.session.state.task_file
@@ -56,8 +55,9 @@ class Listener:
         self._announce(name)
 
     def _open_in(self, data: bytes) -> Counter[str]:
-        found = plans.read(data, str(self._name), self._standing.settings).tasks
-        return Counter(task.summary for task in found if task.is_due)
+        return Counter(
+            task.summary for task in plans.read(data, str(self._name), self._standing.settings).due
+        )
 
     def _from_branch(self) -> None:
         standing, objects, plan = self._standing, self._standing.repo.objects, self._standing.plan
@@ -78,9 +78,9 @@ class Listener:
             old = standing.require_plan()
             data = tasks.merge(before, old.tasks.data, now, name, unit=old.tasks.unit)
             new = plans.successor(session, old.tasks, data, name)
-            ticked = {task.id for task in new.tasks if task.done} - (claimed - old.ticked)
+            ticked = new.ticked - (claimed - old.tasks.ticked)
             draft.files |= {
-                **Plan(old.origin, name, plans.with_ticks(session, new, ticked)).files(),
+                **old.revised(plans.with_ticks(session, new, ticked)).files(),
                 _ON_BRANCH: now,
             }
 

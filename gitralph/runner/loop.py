@@ -15,7 +15,7 @@ from gitralph.runner.control import Control
 from gitralph.runner.events import Ending, Notice, Suggestion
 from gitralph.runner.finishing.finish import Red, finish, prepare_repair
 from gitralph.runner.ledger import Ledger
-from gitralph.runner.listening import Listener
+from gitralph.runner.listening import TaskFileWatch
 from gitralph.runner.workers import Workers
 from gitralph.text import count, dollars, duration
 from gitralph.workflow.briefing import REPAIR_STEP, REPAIR_TASK
@@ -37,7 +37,7 @@ class Loop:
         self._context, self._ledger, self._control = context, ledger, control
         self._standing, self._settings = ledger.standing, context.settings
         self._workers = Workers(context, ledger, control.inbox)
-        self._listener = Listener(context, ledger)
+        self._task_file = TaskFileWatch(context, ledger)
         self._red = Red(self._standing.tree, known_failure) if known_failure else None
 
     def run(self) -> Ending:
@@ -46,7 +46,7 @@ class Loop:
                 if ending := self._wait_out_a_rebase():
                     return ending
                 self._standing.refresh()
-                self._listener.listen()
+                self._task_file.listen()
                 self._workers.queue.advance()
                 if not self._must_end() and not self._limit() and not self._pause_left():
                     self._start_ready_work()

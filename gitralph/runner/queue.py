@@ -65,10 +65,8 @@ class MergeQueue:
                 if merged.conflicts:
                     continue
                 job.on, job.candidate, job.checked = tree, merged.tree, None
-            if (
-                first and job.terms != self._standing.terms
-            ):  # one ahead of it pinned a gate or left tests owed
-                job.checked = None
+            if first and job.terms != self._standing.terms:
+                job.checked = None  # one ahead of it pinned a gate or left tests owed
             if not job.checked and not job.busy:
                 self._check(job)
             if job.checked and first:

@@ -7,14 +7,18 @@ from gitralph.git.workspace import Workspace
 from gitralph.process import reap
 from gitralph.runner.context import Context, owner
 from gitralph.runner.control import Control
+from gitralph.runner.events import Emit
 from gitralph.runner.job import Outcome
 from gitralph.runner.ledger import Ledger
 from gitralph.runner.pool import claim_file, slots_folder
 from gitralph.runner.turn import capture
 from gitralph.session import worktree
 from gitralph.session.address import Address
+from gitralph.session.lifecycle import require_open
 from gitralph.session.lock import clear_stale_ref_locks, runner_lock
 from gitralph.session.records import Record, Started
+from gitralph.session.store import Session
+from gitralph.workflow.standing import Standing
 
 
 @contextmanager
@@ -28,12 +32,24 @@ def exclusive(address: Address, control: Control) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def taken_over(address: Address, emit: Emit) -> Iterator[tuple[Context, Ledger]]:
+    """An open session, for a command that works in it without the loop."""
+    control, session = Control(), Session(address)
+    with exclusive(address, control):
+        require_open(session)
+        standing = Standing(session)
+        context, ledger = Context.of(standing, emit, control.cancel), Ledger(standing, emit)
+        recover(context, ledger)
+        yield context, ledger
+
+
 def recover(context: Context, ledger: Ledger) -> None:
     standing, objects = ledger.standing, context.repo.objects
     running = dict(standing.session.state.running)
     recorded = [record for number in running if (record := standing.session.record(number))]
     for record in recorded:
-        if not record.by_hand and objects.commit(record.commit).parents[:1] == (standing.tip,):
+        if not record.by_hand and objects.commit(record.commit).parent == standing.tip:
             ledger.advance(standing.tip, record.commit)
         ledger.close(record)
         del running[record.number]
@@ -66,8 +82,8 @@ def _salvage(context: Context, ledger: Ledger, running: dict[int, Started]) -> N
             workspace = Workspace(context.repo, folder)
             workspace.assume(objects.tree_of(start))
             workspace.overlay = ledger.standing.overlay()
-            tree = capture(context, workspace, workspace.tree)[0]
+            tree = capture(context.secrets, workspace, workspace.tree)[0]
             if plan and plan.path and running[number].task:
-                tree = objects.edit(tree, {plan.path: objects.entry(workspace.tree, plan.path)})
+                tree = objects.copy([plan.path], source=workspace.tree, onto=tree)
             ledger.keep(number, start, tree)
         claim.unlink()

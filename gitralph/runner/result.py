@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, mo
 
 from gitralph.process import Secrets
 from gitralph.session.records import Finding
-from gitralph.text import head, one_line, printable
+from gitralph.text import decoded, head, one_line, printable
 from gitralph.workflow.briefing import RESULT_FILE
 
 FILE_LIMIT = 2_000_000
@@ -85,7 +85,7 @@ def read_result(workspace: Path, secrets: Secrets) -> AgentResult:
     if data is None:
         return AgentResult()
     try:
-        return AgentResult.model_validate_json(data.decode("utf-8-sig", errors="replace"))
+        return AgentResult.model_validate_json(decoded(data))
     except ValidationError as error:
         fault = error.errors()[0]
         where = ".".join(map(str, fault["loc"])) or "the file"

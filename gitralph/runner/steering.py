@@ -15,7 +15,7 @@ from gitralph.session.records import Mark, Message, Record, Result
 from gitralph.session.store import Draft, artifact_path
 from gitralph.tasks import Task, TaskList
 from gitralph.text import one_line
-from gitralph.workflow import plans
+from gitralph.workflow import artifacts, plans
 from gitralph.workflow.plans import Plan
 from gitralph.workflow.position import Approval, Work
 
@@ -54,7 +54,7 @@ def _change_plan(ledger: Ledger, message: str, change: Callable[[Plan, Draft], T
         standing.refresh()
         plan = standing.require_plan()
         if task_list := change(plan, draft):
-            draft.files |= Plan(plan.origin, plan.path, task_list).files()
+            draft.files |= plan.revised(task_list).files()
 
     standing.session.write(message, apply)
     ledger.refresh_views("Update the views")
@@ -68,7 +68,7 @@ def _void(ledger: Ledger, draft: Draft, task: str) -> None:
 def reopen(ledger: Ledger, task: Task) -> None:
     def change(plan: Plan, draft: Draft) -> TaskList:
         _void(ledger, draft, task.id)
-        return plans.with_ticks(ledger.standing.session, plan.tasks, plan.ticked - {task.id})
+        return plans.with_ticks(ledger.standing.session, plan.tasks, plan.tasks.ticked - {task.id})
 
     _change_plan(ledger, one_line(f"Reopen task {task.id}. {task.title}", 120), change)
 
@@ -87,22 +87,21 @@ def add(ledger: Ledger, title: str, body: str = "") -> Task:
     added: list[Task] = []
 
     def change(plan: Plan, draft: Draft) -> TaskList:
-        data = tasks.append(plan.tasks, title, body)
-        task_list = plans.successor(ledger.standing.session, plan.tasks, data, plan.tasks.name)
-        added[:] = [task for task in task_list.tasks if task.id not in plan.tasks.by_id]
-        draft.state.added += [task.summary for task in added]
+        task_list, task = plans.with_task(ledger.standing.session, plan.tasks, title, body)
+        added.append(task)
+        draft.state.added.append(task.summary)
         return task_list
 
     _change_plan(ledger, one_line(f"Add a task: {title}", 120), change)
-    return added[0]
+    return added[-1]
 
 
 def edit_tasks(ledger: Ledger, before: Plan, shown: set[str], edited: bytes) -> None:
     """Take in an edit of the list as it was shown, with the tasks in `shown` ticked."""
     session, name = ledger.standing.session, before.tasks.name
     new = plans.successor(session, before.tasks, edited, name)
-    ticked = {task.id for task in new.tasks if task.done}
-    ours = shown - before.ticked
+    ticked = new.ticked
+    ours = shown - before.tasks.ticked
     theirs = tasks.tick(new, ticked - ours)  # our own ticks must not become the user's word
 
     def change(plan: Plan, draft: Draft) -> TaskList:
@@ -122,14 +121,14 @@ def edit_tasks(ledger: Ledger, before: Plan, shown: set[str], edited: bytes) -> 
 def edit_artifact(ledger: Ledger, name: str, data: bytes) -> None:
     """A person's version of an artifact is an iteration, so that going back takes it back too."""
     standing = ledger.standing
-    step = next(step for step in standing.workflow.steps if name in step.outputs)
-    path = standing.artifact_location(name)
+    step = standing.workflow.writers[name]
+    path = artifacts.location(standing, name)
     in_review = isinstance(action := standing.action, Approval) and action.step is step
     if standing.workflow.freezes(path) and not in_review:
         raise RalphError(
             f"{path} is a record, which no longer changes.", "Put corrections in a later document."
         )
-    record = Record(number=0, step=step.name, result="edited", title=f"edit {name}", artifacts={name: path})
+    record = Record(step=step.name, result="edited", title=f"edit {name}", artifacts={name: path})
     ledger.begin(record, standing.tip)
     standing.refresh()
     tree = standing.repo.objects.edit(
@@ -143,7 +142,7 @@ def edit_artifact(ledger: Ledger, name: str, data: bytes) -> None:
 
 def say(ledger: Ledger, text: str, subject: str | None = None) -> str | None:
     """Leave a message for the next turn. Returns what it answers, if a question is open."""
-    asking = [subject for subject, why in ledger.standing.progress.held.items() if why == "blocked"]
+    asking = ledger.standing.progress.asking
     subject = subject or next(iter(asking), None)
 
     def leave(draft: Draft) -> None:
@@ -184,7 +183,7 @@ def enter(ledger: Ledger, step: str) -> None:
 
 def _mark(ledger: Ledger, step: str, result: Result, title: str, comment: str = "") -> None:
     """A person's decision is an empty commit, so that the branch alone says where the workflow stands."""
-    record = Record(number=0, step=step, result=result, title=title, feedback=comment)
+    record = Record(step=step, result=result, title=title, feedback=comment)
     ledger.land(
         Outcome(ledger.begin(record, ledger.standing.tip), ledger.standing.tree), f"chore({step}): {title}"
     )

@@ -6,12 +6,15 @@ from pathlib import Path
 
 from gitralph import engines
 from gitralph.errors import ExitCode
+from gitralph.files import replace_file, write_file
 from gitralph.gates import Site
 from gitralph.git.workspace import Workspace
+from gitralph.process import Secrets
 from gitralph.resources import IO_FOLDER
 from gitralph.runner import steps
 from gitralph.runner.context import Context
-from gitralph.runner.events import Activity, Ending, Notice, Spent, Suggestion, Waiting
+from gitralph.runner.endings import GO_ON
+from gitralph.runner.events import Activity, Ending, Notice, Spent, Waiting
 from gitralph.runner.job import Job, Outcome
 from gitralph.runner.pool import claim_file
 from gitralph.runner.result import Malformed, read_result
@@ -34,13 +37,13 @@ def take_turn(context: Context, job: Job, workspace: Workspace, budget: float | 
     else:
         _put(workspace.path, {job.briefing.outputs[0].path: job.supplied})
         turn, record.notices = engines.Turn("finished"), ["Supplied with --use."]
-    tree, leaked = capture(context, workspace, job.start_tree)
+    tree, leaked = capture(context.secrets, workspace, job.start_tree)
     changes = objects.changes(job.start_tree, tree)
     protected = [
         *job.protected,
         *(path for path, old, _ in changes if old and context.workflow.freezes(path)),
     ]
-    tree = objects.edit(tree, {path: objects.entry(job.start_tree, path) for path in protected})
+    tree = objects.copy(protected, source=job.start_tree, onto=tree)
     outcome = Outcome(record, steps.permitted(context.repo, job, tree))
     if context.settings.max_cost and turn.output_tokens and turn.cost_usd is None:
         problem = f"{record.engine} reports no cost, so --max-cost cannot be kept."
@@ -121,8 +124,7 @@ def ask_agent(
 
 def _put(folder: Path, files: dict[str, bytes]) -> None:
     for path, data in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(data)
+        write_file(folder / path, data)
 
 
 def ended_early(outcome: Outcome, turn: engines.Turn) -> bool:
@@ -132,24 +134,23 @@ def ended_early(outcome: Outcome, turn: engines.Turn) -> bool:
     outcome.refuse(turn.detail, "failed" if turn.outcome in ("failed", "timeout") else "interrupted")
     if turn.outcome == "unavailable":
         code = ExitCode.CANNOT_RUN if turn.fatal else ExitCode.WORK_REMAINS
-        outcome.halts = Ending(code, turn.detail, [turn.hint], [Suggestion("git ralph start", "go on")])
+        outcome.halts = Ending(code, turn.detail, [turn.hint], [GO_ON])
     return True
 
 
-def capture(context: Context, workspace: Workspace, parent: str) -> tuple[str, str]:
+def capture(secrets: Secrets, workspace: Workspace, parent: str) -> tuple[str, str]:
     """Snapshot the files, blanking any secret before git stores it. Returns the tree and what leaked."""
-    secrets, leaks = context.secrets, []
+    leaks = []
 
     def blank(path: str) -> None:
         file = workspace.path / path
         if file.is_symlink() or not file.is_file() or file.stat().st_size > _SCAN_LIMIT:
             return
         if names := secrets.names_in(data := file.read_bytes()):
-            known = secrets.names_in(context.repo.objects.read(parent, path) or b"")
+            known = secrets.names_in(workspace.repo.objects.read(parent, path) or b"")
             if new := set(names) - set(known):
                 leaks.append(f"{min(new)} in {path}")
-                file.unlink()  # it may be read-only, or a hard link
-                file.write_bytes(secrets.scrub(data))
+                replace_file(file, secrets.scrub(data))  # it may be read-only, or a hard link
 
     return workspace.snapshot(blank), ", ".join(leaks[:5])
 

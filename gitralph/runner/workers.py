@@ -9,8 +9,8 @@ from queue import SimpleQueue
 from gitralph.errors import Interrupted
 from gitralph.gates import SetupFailed, Submission, is_check_only
 from gitralph.git.workspace import Workspace
-from gitralph.runner import steps
-from gitralph.runner.checking import check
+from gitralph.runner.checking import check, submission
+from gitralph.runner.concluding import conclude
 from gitralph.runner.context import Context
 from gitralph.runner.events import Activity, Began, Ending
 from gitralph.runner.job import Job, Labour, Outcome
@@ -22,8 +22,9 @@ from gitralph.session.messages import commit_message
 from gitralph.session.records import Record
 from gitralph.tasks import Task
 from gitralph.text import one_line
+from gitralph.workflow import artifacts
 from gitralph.workflow.briefing import brief
-from gitralph.workflow.definition import REPAIR, Step
+from gitralph.workflow.definition import Step
 from gitralph.workflow.progress import subject_of
 
 Inbox = SimpleQueue[Callable[[], None]]
@@ -65,9 +66,8 @@ class Workers:
     def start(self, step: Step, task: Task | None, feedback: str = "", *, on_queue: bool = False) -> None:
         """Start a turn at the tip, or with `on_queue` on top of the changes that are still being checked."""
         standing = self._standing
-        start, tree = standing.tip, self.queue.ahead.tree if on_queue else standing.tree
-        if tree != standing.tree:
-            start = self._repo.write_commit(tree, [start], "Work that is still being checked\n")
+        tree = self.queue.ahead.tree if on_queue else standing.tree
+        start = self._commit_with(tree)
         briefing = brief(standing, step, task)
         seed, conflicts = tree, list[str]()
         if step.kind != "refine":  # its "nothing found" must be about files that are on the branch
@@ -77,7 +77,6 @@ class Workers:
         )
         taken = {job.record.worker for job in self.working}
         record = Record(
-            number=0,
             step=step.name,
             result="passed",
             task=task.id if task else None,
@@ -92,20 +91,10 @@ class Workers:
             (task_file,) if task_file and all(out.path != task_file for out in briefing.outputs) else ()
         )
         job = Job(record, briefing, start, tree, seed, protected, task)
-        job.supplied = standing.supplied(step)
+        job.supplied = artifacts.supplied(standing, step)
         self.working.append(job)
         self.started += 1
-        self._context.emit(
-            Began(
-                record.number,
-                record.worker,
-                step.name,
-                record.task,
-                record.title,
-                record.attempt,
-                record.started,
-            )
-        )
+        self._context.emit(Began.of(record))
         cap = self._context.settings.max_cost
         budget = cap - self.spent if cap else None
         untouched = (
@@ -129,7 +118,7 @@ class Workers:
         if not kept:
             return tree, []
         attempt = self._repo.objects.commit(kept)
-        return self._repo.merge_trees(self._standing.history.parent_tree(attempt), tree, attempt.tree)
+        return self._repo.merge_trees(self._repo.objects.tree_of(attempt.parent), tree, attempt.tree)
 
     def _turn(
         self, job: Job, budget: float | None, untouched: Submission | None, workspace: Workspace
@@ -176,7 +165,7 @@ class Workers:
         self._ledger.keep(job.record.number, job.start, outcome.tree)
         claim_file(job.workspace.path).unlink(missing_ok=True)
         if not job.task and outcome.record.accepted:
-            steps.conclude(self._standing, job.briefing.step, outcome)
+            conclude(self._standing, job.briefing.step, outcome)
         job.work = outcome
         self.working.remove(job)
         self.queue.jobs.append(job)
@@ -204,23 +193,20 @@ class Workers:
             )
 
     def _submission(self, job: Job, parent: str, tree: str) -> Submission:
-        standing, record = self._standing, job.record
-        head = standing.tip
-        if parent != standing.tree:
-            head = self._repo.write_commit(parent, [head], "Work that is still being checked\n")
-        return Submission(
-            parent=parent,
-            tree=tree,
-            head=head,
-            base_tree=standing.base_tree(),
-            gates=standing.session.state.gates,
-            task=job.task,
-            asked="" if job.task else record.title,
-            reason=record.reason,
-            message=commit_message(self._context.address.name, record, job.subject),
-            owed=standing.progress.owed,
-            repair=record.step == REPAIR,
+        head, message = (
+            self._commit_with(parent),
+            commit_message(self._context.address.name, job.record, job.subject),
         )
+        return submission(
+            self._standing, job.record, job.task, parent=parent, tree=tree, head=head, message=message
+        )
+
+    def _commit_with(self, tree: str) -> str:
+        """The tip, or a stand-in for what it will be."""
+        tip = self._standing.tip
+        if tree == self._standing.tree:
+            return tip
+        return self._repo.write_commit(tree, [tip], "Work that is still being checked\n")
 
     def _check_ended(self, job: Job, outcome: Outcome) -> None:
         assert job.work

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gitralph.errors import RalphError
+from gitralph.files import write_file
 from gitralph.git import Repo
 from gitralph.resources import user_state_folder
 
@@ -53,8 +54,7 @@ class Address:
         return self.repo.refs.get(self.state_ref) is not None
 
     def make_current(self) -> None:
-        _current_file(self.repo).parent.mkdir(exist_ok=True)
-        _current_file(self.repo).write_text(self.name, encoding="utf-8")
+        write_file(_current_file(self.repo), self.name.encode())
 
 
 def _current_file(repo: Repo) -> Path:

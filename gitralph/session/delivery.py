@@ -50,6 +50,6 @@ def without_ticks(session: Session, tip: str) -> str:
     tree = objects.tree_of(tip)
     for commit in map(objects.commit, reversed(repo.first_parents(tip, session.state.start))):
         if is_delivery(commit, session.name):
-            changes = objects.changes(objects.tree_of(commit.parents[0]), commit.tree)
+            changes = objects.changes_of(commit)
             tree = objects.edit(tree, {p: old for p, old, new in changes if objects.entry(tree, p) == new})
     return tree

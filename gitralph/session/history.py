@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
-from gitralph.git import EMPTY_TREE, Change, Commit, Entry
+from gitralph.git import Change, Commit, Entry
 from gitralph.session.messages import Claim, claims, reverted
 from gitralph.session.records import Record
 from gitralph.session.store import Session
@@ -46,6 +46,10 @@ class History:
         """Take in an iteration that was just put on the tip, without reading all again."""
         self.tip = self.commits[record.number] = record.commit
         self.live = [*self.live, record]
+
+    def commit_of(self, record: Record) -> Commit:
+        """Of an iteration that counts."""
+        return self._repo.objects.commit(self.commits[record.number])
 
     def _read(self) -> None:
         records = self._session.records()
@@ -174,13 +178,9 @@ class History:
         added = {new.oid for _, old, new in self._changes(commit.oid) if new and not old}
         return any(new and new.oid in added for _, _, new in changes)
 
-    def parent_tree(self, commit: Commit) -> str:
-        return self._repo.objects.tree_of(commit.parents[0]) if commit.parents else EMPTY_TREE
-
     def _changes_of(self, oid: str) -> list[Change]:
-        commit = self._repo.objects.commit(oid)
-        return self._repo.objects.changes(self.parent_tree(commit), commit.tree)
+        return self._repo.objects.changes_of(self._repo.objects.commit(oid))
 
     def _patch_id_of(self, oid: str) -> str:
         commit = self._repo.objects.commit(oid)
-        return self._repo.patch_id(self.parent_tree(commit), commit.tree)
+        return self._repo.patch_id(self._repo.objects.tree_of(commit.parent), commit.tree)

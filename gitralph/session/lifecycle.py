@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from gitralph.errors import RalphError
+from gitralph.files import remove
 from gitralph.git import Update
 from gitralph.git.checkout import Checkout
-from gitralph.git.scratch import remove
 from gitralph.session import worktree
 from gitralph.session.address import Address
 from gitralph.session.store import Draft, Session
@@ -18,6 +18,7 @@ def require_open(session: Session) -> None:
 
 
 def set_base(session: Session, branch: str) -> None:
+    require_open(session)
     ref = f"refs/heads/{branch}"
     if not session.repo.refs.get(ref) or ref == session.address.branch:
         raise RalphError(f"There is no branch {branch!r} to merge into.", "See `git branch`.")
@@ -64,6 +65,5 @@ def erase(address: Address) -> None:
     others = refs.under(address.branch, address.namespace)
     state = others.pop(address.state_ref, None)
     refs.update(*(Update(ref, None, oid) for ref, oid in others.items()))
-    refs.update(
-        Update(address.state_ref, None, state)
-    )  # last, so that a crash leaves something to clean again
+    # Last, so that a crash leaves something to clean again.
+    refs.update(Update(address.state_ref, None, state))

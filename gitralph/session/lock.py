@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from gitralph.errors import RalphError
+from gitralph.files import locked
 from gitralph.session.address import NOTES_REF, Address
 
 STOP_SOON, STOP_NOW = signal.SIGUSR1, signal.SIGTERM
@@ -72,20 +73,12 @@ def runner_lock(address: Address) -> Iterator[None]:
 
 def branch_lock(address: Address) -> AbstractContextManager[None]:
     """Held while the branch and its worktree move, which a steering command may do during a run."""
-    return _held(address.local_file("branch"))
+    return locked(address.local_file("branch"))
 
 
 def delivery_lock(address: Address) -> AbstractContextManager[None]:
     """Held while a session changes its base or the user's checkout, which all sessions share."""
-    return _held(address.local_file("branch").with_name("delivery"))
-
-
-@contextmanager
-def _held(path: Path) -> Iterator[None]:
-    path.parent.mkdir(exist_ok=True)
-    with path.open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
+    return locked(address.local_file("branch").with_name("delivery"))
 
 
 def remove_stale(locks: list[Path]) -> None:

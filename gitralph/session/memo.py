@@ -1,12 +1,11 @@
 """What only this clone knows of a session. It lies in the git folder, where no fetch can write."""
 
-import fcntl
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
 
 from pydantic import ConfigDict, ValidationError
 
+from gitralph import files
 from gitralph.session.address import Address
 from gitralph.session.records import State, Stored
 
@@ -49,17 +48,9 @@ def files_seen(address: Address, state: State) -> Files | None:
 
 
 def write(address: Address, memo: Memo) -> None:
-    draft = address.local_file("memo-new")
-    draft.parent.mkdir(exist_ok=True)
-    draft.write_text(memo.model_dump_json(), encoding="utf-8")
-    draft.replace(address.local_file("memo"))
+    files.replace_file(address.local_file("memo"), memo.model_dump_json().encode())
 
 
-@contextmanager
-def locked(address: Address) -> Iterator[None]:
+def locked(address: Address) -> AbstractContextManager[None]:
     """Held from reading the memo to writing it, and so for the whole of a push or fetch."""
-    path = address.local_file("sharing")
-    path.parent.mkdir(exist_ok=True)
-    with path.open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
+    return files.locked(address.local_file("sharing"))

@@ -4,7 +4,7 @@ import re
 import textwrap
 from typing import NamedTuple
 
-from gitralph.session.records import GateRun, Record
+from gitralph.session.records import Finding, GateRun, Record
 from gitralph.text import dollars, duration, head, one_line, printable
 
 _CONVENTIONAL = re.compile(r"[a-z]+(\([^()]*\))?!?: \S")
@@ -92,9 +92,7 @@ def commit_message(session: str, record: Record, subject: str) -> str:
     if record.feedback:
         paragraphs.append(quote(record.feedback, 600))
     if record.flags:
-        paragraphs.append(
-            "Flagged:\n" + quote("\n".join(f"{flag.path}: {flag.what}" for flag in record.flags))
-        )
+        paragraphs.append("Flagged:\n" + quote("\n".join(map(str, record.flags))))
     trailers = {
         "Session": session,
         "Iteration": record.number,
@@ -114,6 +112,10 @@ def outcome(record: Record) -> str:
 
 def headline(record: Record) -> str:
     return one_line(f"Iteration {record.number}, {label(record)}: {outcome(record)}. {record.title}", 120)
+
+
+def finding_line(finding: Finding) -> str:
+    return f"- {finding.severity} {finding}" if finding.severity else f"- {finding}"
 
 
 def gate_line(run: GateRun) -> str:

@@ -2,7 +2,7 @@
 
 from gitralph.errors import ExitCode, RalphError
 from gitralph.git import Update
-from gitralph.git.remote import Remote, shallow_ends
+from gitralph.git.remote import Remote
 from gitralph.session.address import Address
 from gitralph.session.store import Session
 
@@ -40,7 +40,7 @@ class Mirror(Address):
             self.download(listing, option, base=base)
 
     def _is_whole(self, base: str | None) -> bool:
-        repo, ends, start = self.repo, shallow_ends(self.repo), Session(self).state.start
+        repo, ends, start = self.repo, self.repo.shallow_ends(), Session(self).state.start
         tip = repo.refs.get(self.branch)
         if not ends or not tip:
             return True

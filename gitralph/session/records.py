@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 SCHEMA_VERSION = 1
 
 Proof = Literal["proved", "unproved", "flagged"]
+GateStatus = Literal["passed", "failed", "timeout", "flaky"]
 Result = Literal[
     "passed",
     "failed",
@@ -37,7 +38,7 @@ class Gate(Stored):
 
 class GateRun(Stored):
     name: str
-    status: Literal["passed", "failed", "timeout", "flaky"]
+    status: GateStatus
     seconds: float = 0
     cached: bool = False
     tests: int | None = None
@@ -50,6 +51,9 @@ class Flag(Stored):
     path: str
     what: str
 
+    def __str__(self) -> str:
+        return f"{self.path}: {self.what}"
+
 
 class Finding(Stored):
     title: str
@@ -60,6 +64,13 @@ class Finding(Stored):
     needs_person: bool = False
     group: str = ""  # findings that share it are fixed together
     dismissed: str = ""  # the kind of exception that it is, if it does not stand
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.file and self.line else self.file
+
+    def __str__(self) -> str:
+        return f"{self.title} ({self.place})" if self.file else self.title
 
 
 class Spend(Stored):
@@ -80,7 +91,7 @@ class Spend(Stored):
 class Record(Stored):
     """One iteration. Written once and never changed."""
 
-    number: int
+    number: int = 0  # until the ledger gives it one
     step: str
     result: Result
     task: str | None = None
@@ -115,6 +126,16 @@ class Record(Stored):
     interim: bool = False  # it leaves the workflow where it was
     suggests: dict[str, str] = {}  # command -> its argument
     notices: list[str] = []
+
+    @property
+    def grade(self) -> str:
+        """How it went, in one word."""
+        return self.proof or self.result
+
+    @property
+    def objection(self) -> str:
+        """Why it was not accepted."""
+        return "" if self.accepted else self.question or self.feedback or self.reason
 
     @property
     def accepted(self) -> bool:

@@ -9,9 +9,9 @@ from pydantic import ValidationError
 
 from gitralph.config import Settings, validate
 from gitralph.errors import RalphError
-from gitralph.git import EMPTY_TREE, Entry, RefMoved, Update
+from gitralph.git import EMPTY_TREE, Entry, RefMoved, Repo, Update
 from gitralph.process import Secrets
-from gitralph.session.address import Address
+from gitralph.session.address import Address, session_names
 from gitralph.session.records import SCHEMA_VERSION, Record, State
 from gitralph.text import printable
 
@@ -111,6 +111,9 @@ class Session:
             )
         return tip
 
+    def base_tip(self) -> str | None:
+        return self.repo.refs.get(self.state.base) if self.state.base else None
+
     def read(self, path: str) -> bytes | None:
         return self.repo.objects.read(self.version.tree, path)
 
@@ -164,3 +167,12 @@ class Session:
             *draft.refs, Update(self.address.state_ref, oid, parent.oid if parent else None)
         )
         self._version = Version(oid, tree, draft.state)
+
+
+def stored_state(repo: Repo, name: str | None) -> State | None:
+    address = Address(repo, name) if name else None
+    return Session(address).state if address and address.exists() else None
+
+
+def all_sessions(repo: Repo) -> list[Session]:
+    return [Session(Address(repo, name)) for name in session_names(repo)]

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from gitralph import files
 from gitralph.errors import RalphError
-from gitralph.git import RefMoved, Repo, Update, scratch
+from gitralph.git import RefMoved, Repo, Update
 from gitralph.git.checkout import Checkout, worktrees
 from gitralph.resources import user_state_folder
 from gitralph.session.address import Address
@@ -32,7 +33,7 @@ def _checkout_of(address: Address) -> Checkout | None:
     if not found.git_dir.exists():
         repo.shared("worktree", "repair")
     elif entry.exists() and not entry.samefile(found.git_dir):
-        scratch.remove(entry)  # the worktree is the original repository's, and we must leave it alone
+        files.remove(entry)  # the worktree is the original repository's, and we must leave it alone
         return None
     return found
 

@@ -4,8 +4,9 @@ from gitralph.errors import RalphError
 from gitralph.git.workspace import Workspace
 from gitralph.runner.context import Aide, Context
 from gitralph.runner.job import Job, Labour, Outcome
-from gitralph.specs import epic_file, prototypes
-from gitralph.specs.indexing import Indexer
+from gitralph.specs.epic import reading as epic_file
+from gitralph.specs.index.writing import Indexer
+from gitralph.specs.prototype import making as prototypes
 from gitralph.text import count
 from gitralph.workflow.standing import Standing
 

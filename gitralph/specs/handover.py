@@ -5,8 +5,8 @@ from contextlib import suppress
 from gitralph.errors import RalphError
 from gitralph.session.store import Session
 from gitralph.specs import EPICS, HOME
-from gitralph.specs.epics import Epics, Place, folder_of
-from gitralph.text import head, one_line
+from gitralph.specs.epic.places import Epics, Place, folder_of
+from gitralph.text import at_most, head, one_line
 from gitralph.workflow.standing import Standing
 
 _PART_LIMIT = 5000
@@ -33,13 +33,13 @@ def _built(epics: Epics, name: str) -> str:
         commits = [session.state.squash]
     for oid in reversed(commits[:10]):
         commit = objects.commit(oid)
-        changes = objects.changes(objects.tree_of(commit.parents[0]), commit.tree) if commit.parents else []
+        changes = objects.changes_of(commit) if commit.parent else []
         for path, old, new in changes:
             if not path.startswith(f"{HOME}/"):
                 files[path] = "removed" if not new else files.get(path, "changed" if old else "added")
     lines = [f"What the spec {name} built (its documents are in {folder}/):"]
-    lines += [f"- {how} {one_line(path)}" for path, how in list(files.items())[:_FILES_LISTED]]
-    lines += [f"- and {len(files) - _FILES_LISTED} more files"] * (len(files) > _FILES_LISTED)
+    listed = [f"- {how} {one_line(path)}" for path, how in files.items()]
+    lines += at_most(_FILES_LISTED, listed, "- and {} more files")
     return "\n".join([*lines, experience(session)]).strip()
 
 

@@ -2,7 +2,6 @@
 
 import shlex
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 from gitralph import tasks
@@ -10,15 +9,15 @@ from gitralph.config import Values, overlay
 from gitralph.errors import ExitCode, RalphError
 from gitralph.git import Repo
 from gitralph.runner.events import Ending, Suggestion
-from gitralph.runner.sharing import consent
-from gitralph.runner.starting.opening import StartRequest
+from gitralph.runner.starting.choosing import StartRequest
 from gitralph.session.address import Address, current_name
 from gitralph.session.records import State
-from gitralph.session.store import Session
+from gitralph.session.store import Session, stored_state
 from gitralph.specs import EPICS, handover
-from gitralph.specs.epics import Epics, Place, folder_of
+from gitralph.specs.epic.places import Epics, Place, folder_of
 from gitralph.specs.folders import WORKFLOW
-from gitralph.text import slug
+from gitralph.text import numbered, slug
+from gitralph.workflow import consent
 from gitralph.workflow.definition import FOLDER
 
 TRIAGE = "triage"
@@ -47,8 +46,7 @@ def route(repo: Repo, request: StartRequest) -> StartRequest | Ending:
     if request.goal and request.name:
         return request
     word = request.name or request.goal.removeprefix(f"{EPICS}/").rstrip("/")
-    name = request.name if word else current_name(repo)
-    state = Session(Address(repo, name)).state if name and Address(repo, name).exists() else None
+    state = stored_state(repo, request.name if word else current_name(repo))
     if state and state.status == "open":
         return request
     if state and state.workflow == WORKFLOW and request.first:  # a step of a merged spec, again
@@ -166,8 +164,7 @@ def _request(epics: Epics, place: Place, request: StartRequest, *, whole: bool) 
     if session and session.state.status == "open":
         name = session.name
     else:
-        names = (spec.name + f"-{number}" * (number > 1) for number in count(1))
-        name = next(name for name in names if not Address(epics.repo, name).exists())
+        name = next(name for name in numbered(spec.name) if not Address(epics.repo, name).exists())
         variables["briefing"] = handover.briefing(epics, place)
     return replace(
         request,

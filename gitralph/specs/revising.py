@@ -5,9 +5,10 @@ from pathlib import PurePosixPath
 
 from gitralph.errors import RalphError
 from gitralph.git import Repo
-from gitralph.runner.starting.opening import StartRequest, prepare
-from gitralph.session.address import Address, current_name, session_names
-from gitralph.session.store import Session
+from gitralph.runner.starting.choosing import StartRequest
+from gitralph.runner.starting.opening import prepare
+from gitralph.session.address import current_name
+from gitralph.session.store import all_sessions, stored_state
 from gitralph.specs import HOME, handover
 from gitralph.specs.folders import WORKFLOW, latest_sessions
 from gitralph.text import head, slug
@@ -20,7 +21,7 @@ _LESSONS_LIMIT = 16_000
 def revision(repo: Repo, asked: StartRequest, lesson: str) -> StartRequest:
     """The start that revises the spec, in its open session or in a new one. It builds nothing."""
     folder = _folder(repo, asked.name)
-    for other in (Session(Address(repo, name)).state for name in session_names(repo)):
+    for other in (session.state for session in all_sessions(repo)):
         if other.status == "open" and other.workflow != WORKFLOW and other.task_file == f"{folder}/tasks.md":
             hint = f"Close it first: `git ralph merge --partial --name {other.name}` keeps its work."
             raise RalphError(f"Session {other.name} is working through this spec's tasks alone.", hint)
@@ -42,11 +43,9 @@ def revision(repo: Repo, asked: StartRequest, lesson: str) -> StartRequest:
 
 
 def _folder(repo: Repo, given: str | None) -> str:
-    name = given or current_name(repo)
-    if name and "/" not in name and (address := Address(repo, name)).exists():
-        state = Session(address).state
-        if state.workflow == WORKFLOW:
-            return state.options.variables[FOLDER]
+    state = None if "/" in (given or "") else stored_state(repo, given or current_name(repo))
+    if state and state.workflow == WORKFLOW:
+        return state.options.variables[FOLDER]
     if given:
         return f"{HOME}/{PurePosixPath(given).name}"
     found = [file.parent.name for file in sorted((repo.root / HOME).glob("[!._]*/requirements.md"))]

@@ -8,7 +8,7 @@ from textwrap import indent
 from gitralph.errors import RalphError
 from gitralph.tasks.model import Document, Edit, Slot, TaskList, apply, line_end
 from gitralph.tasks.reader import read_any
-from gitralph.text import printable
+from gitralph.text import fenced, printable
 
 _STRUCTURE = re.compile(
     r"^[ \t>]*(?:(?:[-*+]|\d+[.)])\s+)*(?:\[.{0,4}\]|#|```|~~~|<!--|[-=]+\s*$)", re.MULTILINE
@@ -28,8 +28,7 @@ def _markdown(slot: Slot, title: str, body: str) -> str:
     title = re.sub(r"(?i)([(\[](?:optional[^()\[\]]*|x|done|completed?|finished))([)\]])", r"\1\\\2", title)
     title = re.sub(r"(?i)^([*_]*optional[*_]*):", r"\1\\:", title).replace("~~", r"\~\~")
     if _STRUCTURE.search(body):
-        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", body)))
-        body = f"{fence}text\n{body}\n{fence}"
+        body = fenced(body, "text")
     gap = "" if slot.indent else "\n"
     return f"{slot.before}{title}\n" + (f"{gap}{indent(body, slot.indent)}\n" if body else "") + slot.after
 
@@ -61,7 +60,7 @@ def append(task_list: TaskList, title: str, body: str = "") -> bytes:
     data = apply(text, [Edit(offset, offset, re.sub(r"\r\n?|\n", line_end(text), new))]).encode()
 
     before, after = (
-        (len(listing.tasks), sum(task.is_due for task in listing.tasks))
+        (len(listing.tasks), len(listing.due))
         for listing in (task_list, read_any(data, task_list.name, task_list.unit))
     )
     if after[0] != before[0] + 1 or after[1] <= before[1]:

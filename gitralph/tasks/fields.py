@@ -1,22 +1,8 @@
-"""What a task's own text declares: id, tags, files, dependencies, commands."""
+"""The fields of a task's body: files, dependencies, a commit's subject."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-_ID = re.compile(
-    r"""[*_`\[]{0,3}(?:
-        (?P<word>(?i:user[ ]story|task|story|iteration|phase|step|milestone))[ ]?\#?
-            (?P<number>(?:[A-Z]{1,4}-?)?\d+(?:[.-]\d+)*[a-z]?)
-      | (?P<sure>(?:T-?|US-?|(?i:task|story)-)(?:[A-Z]+-)?\d+(?:[.-]\d+)*[a-zA-Z]?)
-      | (?P<dotted>\d+[a-z]?(?:\.\d+)+[a-z]?)
-      | (?P<plain>\d+[a-z]?)(?=[.):])
-      | (?P<code>(?!P\d\b)[A-Z]{1,8}(?:-[A-Z]{1,8})?-?\d+(?:\.\d+)*[a-z]?|VF)
-    )(?P<close>[*_`\].):：]{0,5})(?:\s+|$|(?<=[:：]))(?:[-–—:]\s+)?""",
-    re.VERBOSE | re.ASCII,
-)
-_TAG = re.compile(r"(?:\[([A-Z][A-Z0-9_,+/ -]{0,23}|(?i:p|verify|red|green))\](?![(\[])|\((P)\))\s*")
-_TRAILING_TAG = re.compile(r"\s(?:\[(P|VERIFY|RED|GREEN|US\d+)\]|\((P)\))$")
 _FIELD = re.compile(
     r"(?P<lead>\s*(?:[-*+]\s+)?)[*_]{0,2}"
     r"(?P<name>files?|verify|verification|commit|depends(?: on)?|dependencies|blocked by|do|done when)"
@@ -28,7 +14,6 @@ _ALIASES = {"file": "files", "verification": "verify"} | dict.fromkeys(
     ("depends on", "dependencies", "blocked by"), "depends"
 )
 _NOTHING = re.compile(r"\W*(?:none|n/a|nothing|no commit|no dependencies)\b|\W*$", re.IGNORECASE)
-_CODE_SPAN = re.compile(r"(?<!`)(`{1,2})(?!`)(.+?)(?<!`)\1(?!`)")
 _PATH = re.compile(r"[\w.@*\[(][\w.@*?+\[\]()/-]*")
 _EXTENSION = re.compile(r"[\w*\])]\.[a-z][a-z0-9]{0,5}$")
 _REFERENCE = r"(?:(?i:tasks?|story|stories)\s+#?)?((?:[A-Z]{1,8}-){0,2}[A-Z]{0,8}\d+(?:\.\d+)*[a-z]?)\b"
@@ -36,61 +21,8 @@ _NEXT_REFERENCE = re.compile(
     rf"(?:[\s,;&+*_`#\[\]-]|and\b|\([^()]*\))*{_REFERENCE}(?:\s*(?:[-–]|\.\.|to|through)\s*{_REFERENCE})?"
 )
 _INLINE_NEEDS = re.compile(r"[(\[,;—–]\s*(?:depends on|depends:|blocked by):?\s([^)]*)", re.IGNORECASE)
-_PROGRAMS = re.compile(
-    r"(?:\w+=\S*\s+)*(?:\.{1,2}/\S+|npm|npx|pnpm|yarn|bunx?|deno|node|python[\d.]*|pytest|uvx?|poetry|tox|ruff"
-    r"|mypy|go|cargo|make|just|mvn|gradle|dotnet|swift|mix|bundle|rake|rspec|php|composer|tsc|jest|vitest"
-    r"|eslint|bats|sh|bash|grep|rg|test|git|gh|curl|docker|cd|ls|cat|diff|true|false)(?:\s|$)"
-)
-_PROSE = re.compile(
-    r"\s(?:the|that|an?|is|are|sure|should|must|shows?|pass(?:es)?|succeeds?|works?|returns?|exits?|and|to"
-    r"|with|in|it|manually)(?:\s|$)|\w\.$|\s\(|[→—]",
-    re.IGNORECASE,
-)
-_AROUND_COMMANDS = re.compile(
-    r"(?:[\s,;.&()—–-]|run\b|and\b|then\b|all\b|both\b|tests\b|must\b|should\b|pass(?:es)?\b|succeeds?\b"
-    r"|exits? (?:with )?(?:code )?0)*",
-    re.IGNORECASE,
-)
 FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")
 RANGE = ".."
-
-
-@dataclass(frozen=True)
-class Name:
-    """The id with which a title starts. `kind` is its word, as in "Task 3", or else its shape."""
-
-    id: str
-    kind: str
-    rest: str
-    certain: bool  # it could not be the start of a sentence, as in "S3 upload"
-
-
-def name_of(title: str) -> Name | None:
-    found = _ID.match(title)
-    if not found:
-        return None
-    shape = next(shape for shape in ("number", "sure", "dotted", "plain", "code") if found[shape])
-    kind = found["word"].lower() if found["word"] else shape
-    certain = shape in ("number", "sure") or any(mark in found["close"] for mark in ":]")
-    rest = title[found.end() :]
-    if title.startswith("**") and "**" not in found["close"]:
-        rest = rest.replace("**", "", 1)
-    return Name(found[shape], kind, rest, certain)
-
-
-def split_title(title: str) -> tuple[Name | None, frozenset[str], str]:
-    """A title's id, its tags (before or after the id), and the words that remain."""
-    tags: set[str] = set()
-    name, rest = None, title
-    for _ in range(12):
-        if name is None and (name := name_of(rest)):
-            rest = name.rest
-        elif found := _TAG.match(rest) or _TRAILING_TAG.search(rest):
-            tags.update(tag.strip().upper() for tag in (found[1] or found[2]).split(","))
-            rest = rest[: found.start()] + rest[found.end() :]
-        else:
-            break
-    return name, frozenset(tags), rest.strip()
 
 
 def starts_field(line: str) -> bool:
@@ -172,69 +104,3 @@ def inline_references(title: str) -> list[str]:
 
 def says_none(text: str) -> bool:
     return bool(text and _NOTHING.match(text))
-
-
-def _is_command(text: str, *, quoted: bool) -> bool:
-    if re.search(r"(?<!<)<[a-z][\w -]*[a-z]>(?!\S*[\"'])|\s\.\.\.(?:\s|$)", text):
-        return False  # a placeholder
-    if not quoted:
-        bare = re.sub(r""""[^"]*"|'[^']*'""", "x", text)
-        vague = re.fullmatch(r"(?:test|make|go|just|diff)(?: [a-zA-Z]+){2,}|test \w+", bare)
-        return bool(_PROGRAMS.match(text)) and not vague and not _PROSE.search(bare)
-    return bool(_PROGRAMS.match(text) or re.match(r"!|\[+ |\(\w+ |\w+=|[a-z.][\w./-]*\s+\S|\S+\.sh$", text))
-
-
-def commands_in(lines: list[str]) -> list[str | None]:
-    """The shell commands on each line or in each fence, with None for a line of prose."""
-    commands: list[str | None] = []
-    script: list[str] | None = None
-    for line in filter(None, (line.strip() for line in lines)):
-        if FENCE.match(line):
-            if script is None:
-                script, shell = [], line.lstrip("`~ ") in ("", "sh", "bash", "shell", "zsh")
-                continue
-            runs = shell and script and _is_command(script[0], quoted=True)
-            commands.append(("\n".join(["set -e", *script]) if script[1:] else script[0]) if runs else None)
-            script = None
-        elif script is not None:
-            script += [] if line.startswith("#") else [line.removeprefix("$ ")]
-        else:
-            line = re.sub(r"^(?:[-*+]|\d+[.)])\s+", "", line)
-            spans = [found[2].strip() for found in _CODE_SPAN.finditer(line)]
-            if not spans:
-                commands.append(line if _is_command(line, quoted=False) else None)
-            elif _AROUND_COMMANDS.fullmatch(_CODE_SPAN.sub("", line)):
-                commands += [span if _is_command(span, quoted=True) else None for span in spans]
-            else:
-                commands.append(None)  # "`grep x` finds nothing": its exit status is not the verdict
-    return commands
-
-
-def verify_command(lines: list[str]) -> str | None:
-    """One shell command for the whole field, or None if any of it is prose."""
-    commands = commands_in(lines)
-    return None if None in commands else all_of([command for command in commands if command])
-
-
-def all_of(commands: list[str]) -> str | None:
-    if len(commands) < 2:
-        return commands[0] if commands else None
-    return " && ".join(f"(\n{c}\n)" if re.search(r"[;#\n]|\|\||\bcd ", c) else c for c in commands)
-
-
-def validation_commands(lines: list[str]) -> list[str]:
-    """The commands of a "Validation Commands" section, where each may have a caption."""
-    commands: list[str] = []
-    fenced = False
-    for line in (line.strip() for line in lines):
-        if FENCE.match(line):
-            fenced = not fenced
-        elif fenced and commands and commands[-1].endswith("\\"):
-            commands[-1] = commands[-1][:-1] + line
-        elif fenced:
-            commands += [line] if _is_command(line, quoted=True) else []
-        elif span := _CODE_SPAN.search(line):
-            commands += [span[2]] if _is_command(span[2], quoted=True) else []
-        else:
-            commands += filter(None, commands_in([line]))
-    return commands

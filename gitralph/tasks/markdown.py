@@ -5,6 +5,7 @@ from collections import Counter
 from textwrap import dedent
 
 from gitralph.tasks import fields, units
+from gitralph.tasks.commands import validation_commands, verify_command
 from gitralph.tasks.model import (
     CONTEXT_LIMIT,
     PREAMBLE_LIMIT,
@@ -19,6 +20,7 @@ from gitralph.tasks.model import (
 from gitralph.tasks.outline import Box, Outline, Section, flip_of, is_done, read_outline
 from gitralph.tasks.slots import box_slot, heading_slot
 from gitralph.tasks.structured import front_matter_commands
+from gitralph.tasks.titles import split_title
 from gitralph.text import head
 
 _OPTIONAL = re.compile(r"[(\[]optional[)\]]|^[*_]*optional[*_]*:|^~~[^~]+~~(?:$|\s[(–—-])", re.IGNORECASE)
@@ -172,7 +174,7 @@ class _Reader:
         return draft
 
     def _draft(self, title: str, line: int, end: int, body: str, done: bool, bare: str = "") -> Draft:
-        name, tags, summary = fields.split_title(bare or title)
+        name, tags, summary = split_title(bare or title)
         if name and not (name.certain or self.numbered):
             name, summary = None, title
         span = self.outline.offsets[line], self.outline.offsets[end]
@@ -185,7 +187,7 @@ class _Reader:
         elif "P" in tags or (name and name.kind == "sure"):
             draft.files = fields.paths_in(summary, declared=False)
         if "verify" in declared:
-            draft.verify = fields.verify_command(declared["verify"])
+            draft.verify = verify_command(declared["verify"])
         if "commit" in declared:
             draft.commit = fields.commit_subject(declared["commit"][0])
         if "depends" in declared:
@@ -223,7 +225,7 @@ def _commands(outline: Outline, name: str) -> tuple[str, ...]:
     commands = front_matter_commands(outline.front_matter, name)
     for section in outline.root.family():
         if _COMMAND_HEADING.match(units.topic(section.title)):
-            commands += fields.validation_commands(outline.lines[section.start : section.own_end])
+            commands += validation_commands(outline.lines[section.start : section.own_end])
     return tuple(dict.fromkeys(commands))
 
 

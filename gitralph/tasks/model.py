@@ -129,6 +129,14 @@ class TaskList:
     by_rank: tuple[Task, ...] = field(repr=False)
     dependencies_first: tuple[Task, ...] = field(repr=False)
 
+    @property
+    def due(self) -> list[Task]:
+        return [task for task in self.tasks if task.is_due]
+
+    @property
+    def ticked(self) -> set[str]:
+        return {task.id for task in self.tasks if task.done}
+
 
 def apply(text: str, edits: Iterable[Edit]) -> str:
     pieces: list[str] = []

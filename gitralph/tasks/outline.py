@@ -9,8 +9,9 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 
 from gitralph.errors import RalphError
-from gitralph.tasks.fields import FENCE, Name, split_title
+from gitralph.tasks.fields import FENCE
 from gitralph.tasks.model import MAX_BOXES, MAX_TASKS, Edit, LeftOut, split_lines, too_large
+from gitralph.tasks.titles import Name, split_title
 
 MARK = r"\[(?P<mark>[ \t]{0,2}(?:[xX✓✔✅~/-]\ufe0f?[ ]?)?)\]"
 _BULLET = r"(?P<lead>[ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]+)"

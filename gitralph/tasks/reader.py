@@ -1,6 +1,6 @@
 """From bytes to a task list, and back with other ticks."""
 
-from collections.abc import Collection, Sequence, Set
+from collections.abc import Collection, Iterator, Sequence, Set
 from pathlib import PurePath
 
 from gitralph.config import Unit
@@ -19,7 +19,7 @@ from gitralph.tasks.model import (
     check_size,
 )
 from gitralph.tasks.structured import read_structured
-from gitralph.text import count, printable
+from gitralph.text import count, numbered, printable
 
 
 def read(
@@ -110,13 +110,11 @@ class IdSource:
 
     def __init__(self, taken: Collection[str]) -> None:
         self.taken = {*taken, *RESERVED_IDS}
-        self._tries: dict[str, int] = {}
+        self._untried: dict[str, Iterator[str]] = {}
 
     def claim(self, wanted: str) -> str:
-        found = wanted
-        while found in self.taken:
-            self._tries[wanted] = self._tries.get(wanted, 1) + 1
-            found = f"{wanted}-{self._tries[wanted]}"
+        names = self._untried.setdefault(wanted, numbered(wanted))
+        found = next(name for name in names if name not in self.taken)
         self.taken.add(found)
         return found
 

@@ -8,9 +8,11 @@ from textwrap import indent
 
 from gitralph.errors import RalphError
 from gitralph.tasks import fields
+from gitralph.tasks.commands import all_of, verify_command
 from gitralph.tasks.model import PREAMBLE_LIMIT, Document, Draft, Edit, Slot, line_end, split_lines
 from gitralph.tasks.nodes import Node, fault, parse_json, parse_yaml
 from gitralph.tasks.slots import next_id
+from gitralph.tasks.titles import split_title
 from gitralph.text import head
 
 _LISTS = ("userStories", "user_stories", "stories", "tasks", "features", "items")
@@ -66,9 +68,9 @@ def _verify(node: Node | None) -> str | None:
         else:
             text = _scalar(item)
             script = ["```", *text.split("\n"), "```"]
-            command = fields.verify_command(script if "\n" in text else [text]) or ""
+            command = verify_command(script if "\n" in text else [text]) or ""
         commands.append(command)
-    return fields.all_of(commands) if all(commands) else None
+    return all_of(commands) if all(commands) else None
 
 
 @dataclass
@@ -98,7 +100,7 @@ class _Reader:
         if title_key is None:
             raise fault(self.name, self.text, node.start, "this task has no title", "Give it a `title` key.")
         title, _, more = _scalar(entry[title_key]).partition("\n")
-        name, tags, summary = fields.split_title(title)
+        name, tags, summary = split_title(title)
         own_id = _scalar(entry.get("id"))
         if own_id and not (name and name.id == own_id):
             title, summary = f"{own_id} {title}", title if name else summary

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from gitralph.tasks.fields import Name, split_title
 from gitralph.tasks.outline import MARK, Box, Outline, Section
+from gitralph.tasks.titles import Name, split_title
 
 HEADING_BOX = re.compile(rf"(?:[-*] )?{MARK}\s+")
 _CRITERIA = re.compile(

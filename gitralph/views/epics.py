@@ -12,7 +12,7 @@ from gitralph.text import one_line
 from gitralph.views.style import tint
 
 if TYPE_CHECKING:
-    from gitralph.specs.epics import Place
+    from gitralph.specs.epic.places import Place
 
 _COLOURED_AS = {"complete": "done", "blocked": "blocked", "ready": "ready"}
 

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import BinaryIO
 
 from gitralph.errors import ExitCode
+from gitralph.runner.endings import GO_ON
 from gitralph.runner.events import (
     Activity,
     Began,
@@ -19,7 +20,6 @@ from gitralph.runner.events import (
     Notice,
     Opened,
     Spent,
-    Suggestion,
     Waiting,
 )
 from gitralph.session.address import Address
@@ -34,7 +34,7 @@ KILLED = Ending(
     ExitCode.WORK_REMAINS,
     "The runner is gone without an ending: it was killed, or it crashed.",
     ["No accepted work is lost."],
-    [Suggestion("git ralph start", "go on")],
+    [GO_ON],
 )
 
 

@@ -43,7 +43,7 @@ def draw(board: Board, options: ConsoleOptions, now: float) -> Text:
 
 
 def finished(record: Record, options: ConsoleOptions) -> Text:
-    word = record.proof or record.result
+    word = record.grade
     colour = colour_of(word) or "default"
     what = Text.assemble(
         (_MARKS.get(colour, "·"), colour),

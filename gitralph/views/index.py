@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from gitralph.specs.index_plan import IndexPlan
-from gitralph.text import count, dollars
+from gitralph.specs.index.plan import IndexPlan
+from gitralph.text import at_most, count, dollars
 
 _FILES_SHOWN = 40
 
@@ -27,8 +27,8 @@ def render(plan: IndexPlan, *, dry_run: bool) -> str:
     if found.untyped:
         lines.append(f"Left out:    {count(found.untyped, 'source file')} of no usual type; see --type other")
     if dry_run:
-        lines += [f"  {source.type:<11}  {source.file.path}" for source in found.due[:_FILES_SHOWN]]
-        lines += [f"  … and {len(found.due) - _FILES_SHOWN} more"] * (len(found.due) > _FILES_SHOWN)
+        files = [f"  {source.type:<11}  {source.file.path}" for source in found.due]
+        lines += at_most(_FILES_SHOWN, files, "  … and {} more")
         lines.append("Dry run: nothing was made, and no agent was called.")
     return "\n".join(lines)
 

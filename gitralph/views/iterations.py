@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from gitralph.gates import describe_owed
-from gitralph.runner.endings import finding_line
 from gitralph.session import messages
+from gitralph.session.messages import finding_line
 from gitralph.session.records import Record
 from gitralph.text import dollars, duration, one_line, printable
 from gitralph.views.style import coloured_diff, tint
@@ -29,13 +29,13 @@ def as_json(standing: Standing, record: Record, on_branch: bool) -> dict[str, An
 
 
 def line(standing: Standing, record: Record, on_branch: bool) -> str:
-    word = record.proof or record.result
+    word = record.grade
     cost = "" if record.spend.cost_usd is None else dollars(record.spend.cost_usd)
     what = one_line(f"{messages.label(record)}: {record.title}".removesuffix(": "), 100)
     columns = [
         f"{record.number:>4}",
         click.style(commit_of(standing, record)[:7], fg="yellow"),
-        tint(f"{word:<11}", record.proof or record.result),
+        tint(f"{word:<11}", record.grade),
         f"{duration(record.seconds):>7} {cost:>6}",
         what if on_branch else click.style(f"{what} (not on the branch)", dim=True),
     ]
@@ -50,7 +50,7 @@ def trees_of(standing: Standing, record: Record) -> tuple[str, str] | None:
     if oid not in repo.objects:
         return None
     commit = repo.objects.commit(oid)
-    return standing.history.parent_tree(commit), commit.tree
+    return standing.repo.objects.tree_of(commit.parent), commit.tree
 
 
 def patch(standing: Standing, record: Record) -> str:
@@ -70,7 +70,7 @@ def detail(standing: Standing, record: Record) -> str:
         "Reason": record.reason,
         "Question": record.question,
         "Comment" if record.accepted else "Not accepted": record.feedback,
-        "Flags": "\n".join(f"{flag.path}: {flag.what}" for flag in record.flags),
+        "Flags": "\n".join(map(str, record.flags)),
         "Findings": "\n".join(map(finding_line, record.findings or [])),
         "Owed tests": "\n".join(map(describe_owed, record.owes)),
         "Learnings": "\n".join(record.learnings),

@@ -3,12 +3,10 @@
 Events only change the board and queue lines. One thread draws, so a slow terminal holds up no agent.
 """
 
-from __future__ import annotations
-
 import threading
 import time
 from contextlib import nullcontext
-from typing import IO, TYPE_CHECKING, Self, cast
+from typing import IO, Self, cast
 
 from rich.console import Console
 from rich.live import Live
@@ -20,9 +18,7 @@ from gitralph.text import count
 from gitralph.views import frame
 from gitralph.views.board import Board
 from gitralph.views.plain import Plain
-
-if TYPE_CHECKING:
-    from gitralph.views.screen import Screen
+from gitralph.views.screen import Screen
 
 _FRAME_SECONDS = 0.125
 _CHATTER_PER_FRAME = 200

@@ -70,17 +70,16 @@ def landed(record: Record, tally: str) -> str:
         dollars(record.spend.cost_usd) if record.spend.cost_usd is not None else "",
     ]
     facts += [f"{tally} done"] if tally and record.task else []
-    result = tint(outcome(record), record.proof or record.result)
+    result = tint(outcome(record), record.grade)
     line = f"[{record.number}] {printable(label(record))} {result} ({', '.join(filter(None, facts))})"
     return "\n".join([line, *(f"    {note}" for note in notes(record))])
 
 
 def notes(record: Record) -> list[str]:
     """What a person should know of an iteration beyond its result."""
-    said = (record.question or record.feedback or record.reason) if not record.accepted else ""
-    lines = [*filter(str.strip, said.splitlines())]
+    lines = [*filter(str.strip, record.objection.splitlines())]
     lines = lines[: 2 if lines and lines[0].endswith(":") else 1] + record.notices
-    lines += [f"{flag.path}: {flag.what}" for flag in record.flags if record.accepted]
+    lines += [str(flag) for flag in record.flags if record.accepted]
     return [one_line(line, 200) for line in lines[:8]]
 
 

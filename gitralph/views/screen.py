@@ -1,16 +1,11 @@
-"""Standard output during a run: which view it gets, and outliving whoever reads it."""
+"""Standard output during a run, which must outlive whoever reads it."""
 
 import io
 import os
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import click
-
-from gitralph.runner.events import Emit
-from gitralph.views.plain import Plain
 
 
 class Screen:
@@ -55,14 +50,3 @@ class Screen:
             return os.tcgetpgrp(self._out.fileno()) != os.getpgrp()
         except OSError:  # the terminal does not control us, or is gone
             return self.closed
-
-    @contextmanager
-    def view(self, *, verbose: bool = False) -> Iterator[Emit]:
-        """The live view on a terminal, else plain lines."""
-        if not self.can_redraw:
-            yield Plain(verbose=verbose, write=self.line)
-            return
-        from gitralph.views.live import LiveView
-
-        with LiveView(self, verbose=verbose) as live:
-            yield live

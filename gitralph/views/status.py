@@ -2,49 +2,18 @@
 
 import json
 from contextlib import suppress
-from typing import TypedDict
 
 import click
 
 from gitralph import __version__
+from gitralph.files import write_file
 from gitralph.session.address import Address
 from gitralph.session.lock import runner_pid
 from gitralph.text import count, dollars, duration, one_line, printable
+from gitralph.views.status_json import Status
 from gitralph.views.style import suggestions, tint
 
 _TASKS_SHOWN = 30
-
-
-class TaskStatus(TypedDict):
-    id: str
-    title: str
-    state: str
-    proof: str | None
-    iteration: int | None
-
-
-class Active(TypedDict):
-    iteration: int
-    step: str
-    task: str | None
-
-
-class Status(TypedDict):
-    name: str
-    state: str
-    workflow: str
-    goal: str
-    branch: str
-    base: str | None
-    step: str | None
-    iterations: int
-    cost_usd: float | None
-    agent_seconds: float
-    active: list[Active]
-    waiting_for: str | None  # approval, answer, hands or review
-    message: str
-    next: list[tuple[str, str]]
-    tasks: list[TaskStatus]
 
 
 def load(address: Address) -> Status:
@@ -59,8 +28,7 @@ def load(address: Address) -> Status:
 
         status = summarise(address)
         with suppress(OSError):
-            file.parent.mkdir(exist_ok=True)
-            file.write_text(json.dumps([key, status]))
+            write_file(file, json.dumps([key, status]).encode())
     if runner_pid(address) is not None:
         follow = [("git ralph watch", "follow it"), ("git ralph stop", "end it after this iteration")]
         return {

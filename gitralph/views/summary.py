@@ -1,13 +1,15 @@
 """Working out a session's status from git."""
 
 from gitralph.errors import ExitCode
+from gitralph.git import short_name
 from gitralph.runner import endings
 from gitralph.runner.events import Ending, Suggestion
 from gitralph.session import delivery
 from gitralph.session.address import Address
 from gitralph.session.store import Session
 from gitralph.text import count
-from gitralph.views.status import Status
+from gitralph.views.status_json import Status
+from gitralph.workflow.definition import REPAIR
 from gitralph.workflow.position import Approval, Finish, Work
 from gitralph.workflow.standing import Standing
 
@@ -23,7 +25,7 @@ def summarise(address: Address) -> Status:
         "workflow": state.workflow,
         "goal": state.goal,
         "branch": address.short_branch,
-        "base": state.base and state.base.removeprefix("refs/heads/"),
+        "base": state.base and short_name(state.base),
         "step": action.step.name if isinstance(action, Work | Approval) and state.status == "open" else None,
         "iterations": state.iterations,
         "cost_usd": state.spend.cost_usd,
@@ -64,13 +66,12 @@ def _state_of(standing: Standing) -> tuple[str, str | None, Ending]:
     if isinstance(action, Approval):
         return "waiting", "approval", endings.awaiting(standing, action)
     if isinstance(action, Finish) and (proposal := delivery.proposal(standing.session)):
-        sync = Suggestion("git ralph pr sync", "work through its review and failed checks")
-        return "finished", None, telling(f"Pull request: {proposal.url}", sync)
+        return "finished", None, telling(f"Pull request: {proposal.url}", endings.SYNC)
     if isinstance(action, Finish) and progress.flagged:
         return "waiting", "review", endings.flagged(standing, progress.flagged)
-    if isinstance(action, Finish) and "repair" not in progress.held:
-        return "finished", None, telling("", Suggestion("git ralph merge", "squash it into its base"))
-    if not endings.waiting(standing):
+    if isinstance(action, Finish) and REPAIR not in progress.held:
+        return "finished", None, telling("", endings.MERGE)
+    if not progress.held:
         return "stopped", None, telling("", endings.GO_ON)
     ending = endings.held(standing)
     if ending.code == ExitCode.NEEDS_PERSON:

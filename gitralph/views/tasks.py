@@ -8,7 +8,7 @@ from itertools import islice
 import click
 
 from gitralph.tasks import Task, TaskList, overlap, ready
-from gitralph.text import count, one_line
+from gitralph.text import at_most, count, one_line
 
 _MAX_TOGETHER = 64  # as many as `--jobs` allows
 _LEFT_OUT_SHOWN = 5
@@ -17,7 +17,7 @@ _LEFT_OUT_SHOWN = 5
 def _ready(task_list: TaskList) -> list[Task]:
     """The next task, and those that could run beside it."""
     chosen: list[Task] = []
-    for task in islice(ready(task_list, {task.id for task in task_list.tasks if task.done}), _MAX_TOGETHER):
+    for task in islice(ready(task_list, task_list.ticked), _MAX_TOGETHER):
         if not any(overlap(task, other) for other in chosen):
             chosen.append(task)
     return chosen
@@ -37,7 +37,7 @@ def _waves(task_list: TaskList) -> list[list[Task]]:
 
 def headline(task_list: TaskList) -> str:
     tasks = task_list.tasks
-    done = sum(task.done for task in tasks)
+    done = len(task_list.ticked)
     optional = sum(task.optional and not task.done for task in tasks)
     states = f"{done} done, {len(tasks) - done - optional} open" + (
         f", {optional} optional" if optional else ""
@@ -83,9 +83,8 @@ def _left_out(task_list: TaskList) -> list[str]:
     lines = []
     for why, boxes in by_reason.items():
         lines += ["", f"Left out ({one_line(why)}):"]
-        lines += [f"  line {box.line}: {one_line(box.text, 80)}" for box in boxes[:_LEFT_OUT_SHOWN]]
-        if len(boxes) > _LEFT_OUT_SHOWN:
-            lines.append(f"  and {len(boxes) - _LEFT_OUT_SHOWN} more; --json lists them all")
+        listed = [f"  line {box.line}: {one_line(box.text, 80)}" for box in boxes]
+        lines += at_most(_LEFT_OUT_SHOWN, listed, "  and {} more; --json lists them all")
     return lines
 
 

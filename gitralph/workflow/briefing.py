@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, fields, replace
 from itertools import islice, takewhile
 from typing import Any
 
-from gitralph import tasks
 from gitralph.config import Settings
 from gitralph.gates import describe_owed
 from gitralph.resources import IO_FOLDER
 from gitralph.session.records import Finding, Record, State
 from gitralph.tasks import Task
-from gitralph.text import head, one_line, tail
+from gitralph.text import decoded, head, one_line, tail
+from gitralph.workflow import artifacts
 from gitralph.workflow.definition import REFEREE, REPAIR, Exceptions, Route, Step, Workflow, inside
 from gitralph.workflow.findings import read_report
 from gitralph.workflow.progress import subject_of
@@ -114,7 +114,7 @@ def brief(standing: Standing, step: Step, task: Task | None = None) -> Briefing:
     return Briefing(
         step=step,
         values=standing.template_values(),
-        base=state.start if task else standing.fork_point(state.base and standing.repo.refs.get(state.base)),
+        base=state.start if task else standing.fork_point(standing.session.base_tip()),
         task=replace(task, body=head(task.body, _INPUT_LIMIT)) if task else None,
         plan=_outline(standing, task),
         attempt=progress.attempts(subject) + 1,
@@ -148,14 +148,14 @@ def _documents(standing: Standing, step: Step) -> tuple[list[Document], list[Doc
     earlier = step.outputs if step.kind == "write" else {}  # a step that runs again revises its own work
     for name in dict.fromkeys([*step.inputs, *earlier]):
         if (data := _current(standing, name)) is not None:
-            path = standing.artifact_location(name)
+            path = artifacts.location(standing, name)
             if not path:
                 files[path := f"{IO_FOLDER}/inputs/{name}"] = data
-            inputs.append(Document(name, path, head(data.decode(errors="replace"), _INPUT_LIMIT)))
-    for name, path in standing.outputs(step).items():
+            inputs.append(Document(name, path, head(decoded(data), _INPUT_LIMIT)))
+    for name, path in artifacts.outputs(standing, step).items():
         output = Document(name, path or f"{IO_FOLDER}/{name}")
         if step.kind == "refine":
-            if not (data := standing.artifact(name)):
+            if not (data := artifacts.read(standing, name)):
                 continue  # there is nothing to refine in a document that was never written
             files |= {} if path else {output.path: data}
         outputs.append(output)
@@ -165,8 +165,8 @@ def _documents(standing: Standing, step: Step) -> tuple[list[Document], list[Doc
 def _current(standing: Standing, name: str) -> bytes | None:
     """An artifact; the task list comes with its ticks, so that a planner or a judge sees what is done."""
     if standing.plan and any(step.plan == name for step in standing.workflow.steps):
-        return tasks.tick(standing.plan.tasks, standing.progress.ticked)
-    return standing.artifact(name)
+        return standing.ticked_list()
+    return artifacts.read(standing, name)
 
 
 def _outline(standing: Standing, task: Task | None) -> Outline | None:
@@ -179,7 +179,7 @@ def _outline(standing: Standing, task: Task | None) -> Outline | None:
         plan.path,
         plan.tasks.preamble,
         len(progress.ticked),
-        len(progress.ticked) + len(progress.open),
+        progress.total,
         [one_line(title, 120) for title in recent],
         [one_line(title, 120) for title in upcoming],
     )

@@ -1,23 +1,20 @@
-"""What a workflow file says, checked before anything runs."""
+"""What a workflow file says."""
 
 import re
-from collections.abc import Collection, Iterator, Sized
+from collections.abc import Iterator, Sized
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
-from graphlib import CycleError, TopologicalSorter
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
 from pydantic import Field, PrivateAttr
 
-from gitralph.config import ModelChoice, Strict, read_toml, validate
+from gitralph.config import ModelChoice, Strict
 from gitralph.errors import RalphError
-from gitralph.resources import PROJECT_FOLDER, TEMPLATES
 
 END, NEXT, ESCALATE = "end", "next", "escalate"
 # The runner's own turns, which no workflow defines.
 REFEREE, REPAIR = "referee", "repair"
-_RESERVED = {END, NEXT, ESCALATE, REFEREE, REPAIR}
 FOLDER = "folder"  # the variable that holds a workflow's spec folder
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*$")]
@@ -146,6 +143,15 @@ class Workflow(Strict):
         return END if self.index(target) < self.index(skipped.name) else target
 
     @property
+    def writers(self) -> dict[str, Step]:
+        """Each artifact, with the first step that writes it."""
+        writers: dict[str, Step] = {}
+        for step in self.steps:
+            for name in step.outputs:
+                writers.setdefault(name, step)
+        return writers
+
+    @property
     def tasks_step(self) -> Step | None:
         return next((step for step in self.steps if step.kind == "tasks"), None)
 
@@ -172,106 +178,12 @@ class Workflow(Strict):
             raise self._fault(key, error.message, error.hint) from None
 
 
+def leaves_project(path: str) -> bool:
+    return path.startswith("/") or not {"..", ".git"}.isdisjoint(PurePosixPath(path).parts)
+
+
 def inside(path: str) -> str:
     """`path` in its plain form, unless it leaves the project."""
-    if path.startswith("/") or {"..", ".git"} & set(PurePosixPath(path).parts):
+    if leaves_project(path):
         raise RalphError(f"{path} is not a path in the project.", "Give one that lies in this checkout.")
     return str(PurePosixPath(path))
-
-
-def _files(checkout: Path) -> dict[str, Path]:
-    folders = (TEMPLATES / "workflows", checkout / PROJECT_FOLDER / "workflows")
-    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.toml"))}
-
-
-def default_for(given: Literal["goal", "file"]) -> str:
-    return str(read_toml(TEMPLATES / "defaults.toml")[given])
-
-
-def load(checkout: Path, name: str) -> Workflow:
-    files = _files(checkout)
-    if name not in files:
-        hint = f"Choose one of {', '.join(files)}, or write {PROJECT_FOLDER}/workflows/NAME.toml."
-        raise RalphError(f"There is no workflow named {name!r}.", hint)
-    source = str(files[name])
-    workflow = validate(Workflow, read_toml(files[name]).unwrap(), source)
-    workflow._source = source
-    for step in workflow.steps:
-        for key, problem in _faults(workflow, step):
-            raise workflow.fault(step, key, problem)
-    for index, rule in enumerate(workflow.start):
-        with workflow.blaming(f"start.{index}.step"):
-            workflow.step(rule.step)
-    for key, paths in (("carry", workflow.carry), ("folders", workflow.folders)):
-        with workflow.blaming(key):
-            paths[:] = map(inside, paths)
-    _require_bounded(workflow)
-    return workflow
-
-
-def _targets(step: Step) -> Iterator[tuple[str, str]]:
-    yield "next", step.next or END
-    yield "exhausted", step.exhausted
-    for verdict, route in step.verdicts.items():
-        yield f"verdicts.{verdict}.to", route.to
-        yield f"verdicts.{verdict}.exhausted", route.exhausted
-
-
-def _faults(workflow: Workflow, step: Step) -> Iterator[tuple[str, str]]:
-    for key, name in (("name", step.name), ("character", step.character)):
-        if name and (name in _RESERVED or workflow.get(name) is not step):
-            yield key, f"the name {name!r} is taken"
-    for key, target in _targets(step):
-        special = (END,) if key == "next" else (END, NEXT, ESCALATE)
-        if target not in special and not workflow.get(target):
-            yield key, f"there is no step {target!r}"
-    if (step.kind == "decide") != bool(step.verdicts):
-        yield "verdicts", "a decide step needs verdicts, and no other kind takes them"
-    if step.kind == "decide" and step.writes:
-        yield "writes", "a step that judges cannot change code"
-    if step.kind == "write" and not step.outputs:
-        yield "outputs", "a write step needs at least one"
-    if step.kind == "refine" and not (step.outputs or step.writes):
-        yield "outputs", "a refine step needs outputs or writes to work on"
-    if step.kind == "tasks" and (step.outputs or step.writes or step.approve):
-        yield "kind", "a tasks step takes no outputs, writes or approve"
-    for key, name in (("plan", step.plan), ("report", step.report)):
-        if name and name not in step.outputs:
-            yield key, f"{name!r} is not among its outputs"
-    read = {"inputs": step.inputs, "trace.source": [step.trace.source] if step.trace else []}
-    for key, name in ((key, name) for key, names in read.items() for name in names):
-        if not any(name in other.outputs for other in workflow.steps):
-            yield key, f"no step writes {name!r}"
-    if any(route.tasks for route in step.verdicts.values()) and not workflow.tasks_step:
-        yield "verdicts", "no step would work on its tasks"
-    amounts = sorted(str(route.findings) for route in step.verdicts.values())
-    if (step.goes_by_findings or step.narrows or step.report) and amounts != ["none", "some"]:
-        yield (
-            "verdicts",
-            'it needs one verdict with `findings = "none"`, one with `findings = "some"`, and no other',
-        )
-    if step.narrows and not ((narrowed := workflow.get(step.narrows)) and narrowed.report):
-        yield "narrows", f"there is no step {step.narrows!r} with a `report`"
-
-
-def unbounded_cycle(workflow: Workflow, skipped: Collection[str] = ()) -> list[str]:
-    """Steps that lead back to themselves without a route that has a bound, if there are any."""
-    graph = {}
-    for step in workflow.steps:
-        targets = [route.to if route.max is None else route.exhausted for route in step.verdicts.values()]
-        targets += [NEXT] if step.when or not step.verdicts else []
-        targets += [step.exhausted] if step.kind == "refine" else []
-        leads_to = {workflow.resolve(step, target) for target in targets}
-        graph[step.name] = {workflow.past(step)} if step.name in skipped else leads_to
-    try:
-        TopologicalSorter(graph).prepare()
-    except CycleError as error:
-        return list(reversed(error.args[1]))
-    return []
-
-
-def _require_bounded(workflow: Workflow) -> None:
-    if cycle := unbounded_cycle(workflow):
-        blamed = next((step for step in map(workflow.step, cycle) if step.verdicts), workflow.step(cycle[0]))
-        problem = f"the cycle {' -> '.join(cycle)} has no bound; give a verdict on it a `max`"
-        raise workflow.fault(blamed, "verdicts" if blamed.verdicts else "next", problem)

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import PurePosixPath
 
 from gitralph.session.records import Finding
-from gitralph.text import one_line
+from gitralph.text import decoded, one_line
 from gitralph.workflow.definition import Exceptions
 from gitralph.workflow.findings import reads_alike, sections
 from gitralph.workflow.standing import Standing
@@ -29,16 +29,12 @@ class Entry:
         return self.description, self.line
 
 
-def _text(data: bytes | None) -> str:
-    return (data or b"").decode("utf-8-sig", errors="replace")
-
-
 def _lines(data: bytes | None) -> list[str]:
-    return [one_line(line) for line in _text(data).removesuffix("\n").split("\n")] if data else []
+    return [one_line(line) for line in decoded(data).removesuffix("\n").split("\n")] if data else []
 
 
 def _entries(path: str, data: bytes | None) -> Iterator[Entry]:
-    for section in sections(_text(data)):
+    for section in sections(decoded(data)):
         number, fields = re.search(r"\d{1,9}", section.fields.get("line", "")), section.fields
         line = int(number[0]) if number else None
         yield Entry(path, section.heading, line, fields.get("code", ""), fields.get("reason", ""))
@@ -82,7 +78,7 @@ class Register:
         if not source:
             return False
         path = self._path(finding.dismissed, finding.file)
-        parts = [_text(files.get(path) or self._standing.read_path(path)).rstrip(), f"### {finding.title}"]
+        parts = [decoded(files.get(path) or self._standing.read_path(path)).rstrip(), f"### {finding.title}"]
         line = finding.line if finding.line and 0 < finding.line <= len(source) else None
         parts += [f"**Line:** `{line}`"] if line else []
         parts += [f"**Reason:** {one_line(reason, 1000)}"]

@@ -38,14 +38,6 @@ def _unquoted(value: str) -> str:
     return value[1:-1] if len(value) > 1 and value[0] == value[-1] == "`" else value
 
 
-def place(finding: Finding) -> str:
-    return finding.file + (f":{finding.line}" if finding.file and finding.line else "")
-
-
-def describe(finding: Finding) -> str:
-    return finding.title + (f" ({place(finding)})" if finding.file else "")
-
-
 def reads_alike(one: str, other: str) -> bool:
     return SequenceMatcher(None, slug(one, 300).split("-"), slug(other, 300).split("-")).ratio() >= 0.8
 
@@ -110,7 +102,7 @@ def _as_task(group: list[Finding]) -> tuple[str, str]:
     first = group[0]
     if len(group) == 1:
         return f"Fix: {first.title}", "\n".join(
-            filter(None, (first.file and f"Where: {place(first)}", first.detail))
+            filter(None, (first.file and f"Where: {first.place}", first.detail))
         )
-    body = "\n".join(f"- {describe(finding)}. {one_line(finding.detail, 2000)}".strip() for finding in group)
+    body = "\n".join(f"- {finding}. {one_line(finding.detail, 2000)}".strip() for finding in group)
     return f"Fix: {first.title}, and {count(len(group) - 1, 'related finding')}", body

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from gitralph.gates.files import is_code
-from gitralph.git import EMPTY_TREE, Repo
+from gitralph.gates.project.files import is_code
+from gitralph.git import Repo
 from gitralph.resources import user_config_folder
-from gitralph.session.address import Address, session_names
-from gitralph.session.store import Session
+from gitralph.session.store import all_sessions
 from gitralph.tasks import TaskList
 from gitralph.text import slug
 from gitralph.workflow.definition import FOLDER, Workflow, inside
@@ -33,7 +32,7 @@ class Outset:
 
     @property
     def _tree(self) -> str:
-        return self.repo.objects.tree_of(self.start) if self.start else EMPTY_TREE
+        return self.repo.objects.tree_of(self.start)
 
     def exists(self, path: str) -> bool:
         return (self.repo.root / path).exists() or bool(self.repo.objects.entry(self._tree, path))
@@ -56,7 +55,7 @@ class Outset:
 
     def next_number(self) -> str:
         """Open sessions count too: their folders are not in the checkout yet."""
-        states = (Session(Address(self.repo, name)).state for name in session_names(self.repo))
+        states = (session.state for session in all_sessions(self.repo))
         taken = [s.options.variables.get(FOLDER, "") for s in states if s.status == "open"]
         taken = [path for path in taken if str(PurePosixPath(path).parent) in self.workflow.folders]
         for home in self.workflow.folders:
@@ -83,11 +82,9 @@ class Outset:
     def first_step(
         self, name: str, goal: str, variables: dict[str, str], tasks: TaskList | None
     ) -> str | None:
-        listed = tasks.tasks if tasks else ()
-        done = sum(task.done for task in listed)
-        still_open = sum(task.is_due for task in listed)
+        counts = (len(tasks.tasks), len(tasks.ticked), len(tasks.due)) if tasks else (0, 0, 0)
         values = self._values(name, goal, variables)
-        values["tasks"] = {"total": len(listed), "done": done, "open": still_open}
+        values["tasks"] = dict(zip(("total", "done", "open"), counts, strict=True))
         fitting = []
         for index, rule in enumerate(self.workflow.start):  # all of them, so that a broken one shows at once
             with self.workflow.blaming(f"start.{index}.when"):

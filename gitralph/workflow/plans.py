@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from gitralph import tasks
 from gitralph.config import Settings
 from gitralph.git import Entry
 from gitralph.session.store import PROGRESS_FILE, STATE_FILE, Session
-from gitralph.tasks import TaskList
+from gitralph.tasks import Task, TaskList
 
 USERS_FILE = 0  # the origin of a list that no iteration wrote
 SOURCE = "plans/0/source"  # the user's file as it was last taken in
@@ -21,9 +21,8 @@ class Plan:
     path: str | None  # where it lies in the project, if it does
     tasks: TaskList
 
-    @property
-    def ticked(self) -> set[str]:
-        return {task.id for task in self.tasks.tasks if task.done}
+    def revised(self, task_list: TaskList) -> "Plan":
+        return replace(self, tasks=task_list)
 
     @property
     def view_name(self) -> str:
@@ -66,3 +65,9 @@ def with_ticks(session: Session, task_list: TaskList, ticked: Collection[str]) -
     if data == task_list.data:
         return task_list
     return read(data, task_list.name, session.settings, [task.id for task in task_list.tasks])
+
+
+def with_task(session: Session, task_list: TaskList, title: str, body: str) -> tuple[TaskList, Task]:
+    """The list with one more task, and that task."""
+    new = successor(session, task_list, tasks.append(task_list, title, body), task_list.name)
+    return new, next(task for task in new.tasks if task.id not in task_list.by_id)

@@ -47,10 +47,26 @@ class Progress:
         self.ticked = {task.id for task in tasks if task.done or task.id in self.done}
         self.skipped = {id for id, mark in state.marks.items() if mark.skipped} - self.ticked
         self.open = [t for t in tasks if not (t.optional or t.id in self.ticked or t.id in self.skipped)]
-        self.held = {subject: why for subject in self.setbacks if (why := self._hold(subject))}
+        closed = {task.id for task in tasks} - {task.id for task in self.open} if self.setbacks else ()
+        # The open tasks, or the step, that no agent takes for now.
+        self.held = {one: why for one in self.setbacks if one not in closed and (why := self._hold(one))}
         # Later tasks do not wait for one that needs a person's hands.
         manual = {subject for subject, why in self.held.items() if why == "manual"}
         self.settled = self.ticked | self.skipped | manual
+
+    @property
+    def total(self) -> int:
+        """The tasks that are done or still to do."""
+        return len(self.ticked) + len(self.open)
+
+    @property
+    def asking(self) -> list[str]:
+        """The subjects that wait for an answer."""
+        return [subject for subject, why in self.held.items() if why == "blocked"]
+
+    def stands(self, record: Record) -> bool:
+        """Whether it is accepted work that no later iteration has done over."""
+        return self.done.get(record.task) is record if record.task else record.accepted
 
     def _recent(self, subject: str) -> list[Record]:
         return [record for record in self.setbacks.get(subject, ()) if record.number > self._state.granted]

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from gitralph.session.records import Finding, Record
+from gitralph.text import decoded
+from gitralph.workflow import artifacts
 from gitralph.workflow.definition import Step
 from gitralph.workflow.exceptions import Register
-from gitralph.workflow.findings import describe, is_foreign, read_report, reads_alike
+from gitralph.workflow.findings import is_foreign, read_report, reads_alike
 from gitralph.workflow.standing import Standing
 
 
@@ -29,7 +31,7 @@ def _key(finding: Finding) -> tuple[str, str]:
 def report_of(standing: Standing, step: Step) -> str:
     """The report that `step` writes or narrows, as it is now."""
     name = standing.workflow.report_of(step)
-    return ((name and standing.artifact(name)) or b"").decode("utf-8-sig", errors="replace")
+    return decoded(artifacts.read(standing, name) if name else None)
 
 
 def without_exceptions(standing: Standing, findings: list[Finding]) -> Sifted:
@@ -37,9 +39,9 @@ def without_exceptions(standing: Standing, findings: list[Finding]) -> Sifted:
     ruled_out = {_key(finding) for finding in _removed_unrecorded(standing)}
     for finding in findings:
         if entry := register and register.covering(finding):
-            sifted.notices.append(f"Dropped, as recorded in {entry.path}: {describe(finding)}")
+            sifted.notices.append(f"Dropped, as recorded in {entry.path}: {finding}")
         elif _key(finding) in ruled_out:
-            sifted.notices.append(f"Dropped, as it was removed before: {describe(finding)}")
+            sifted.notices.append(f"Dropped, as it was removed before: {finding}")
         else:
             sifted.findings.append(finding.model_copy(update={"dismissed": ""}))
     return sifted
@@ -77,7 +79,7 @@ def narrow(standing: Standing, step: Step, record: Record) -> Sifted:
             if index not in paired and (answer := next((a for a in answers if matches(a, candidate)), None)):
                 paired[index] = answer
                 answers.remove(answer)
-    sifted = Sifted(notices=[f"Ignored, as it is not in the report: {describe(extra)}" for extra in answers])
+    sifted = Sifted(notices=[f"Ignored, as it is not in the report: {extra}" for extra in answers])
     for index, candidate in enumerate(candidates):
         answer = candidate if record.findings is None else paired.get(index)
         if answer and not _dismisses(standing, answer):
@@ -87,9 +89,7 @@ def narrow(standing: Standing, step: Step, record: Record) -> Sifted:
         recorded = (
             answer and answer.detail and register and register.record(dismissed, answer.detail, sifted.files)
         )
-        sifted.notices.append(
-            f"Removed{f' ({dismissed.dismissed})' if recorded else ''}: {describe(candidate)}"
-        )
+        sifted.notices.append(f"Removed{f' ({dismissed.dismissed})' if recorded else ''}: {candidate}")
     standing_ones = without_exceptions(standing, sifted.findings)  # the report may be older than an exception
     return Sifted(standing_ones.findings, [*sifted.notices, *standing_ones.notices], sifted.files)
 
@@ -124,4 +124,4 @@ def remarks(standing: Standing) -> list[str]:
     lines += [f"- {entry.path}: {entry.description}. {entry.reason}".strip() for entry in new]
     others = _removed_unrecorded(standing)
     lines += ["Removed with no exception recorded, so the next session may find them again:"] * bool(others)
-    return [*lines, *(f"- {describe(finding)}" for finding in others)]
+    return [*lines, *(f"- {finding}" for finding in others)]

@@ -5,16 +5,17 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Any
 
+from gitralph import tasks
 from gitralph.config import Settings
 from gitralph.errors import RalphError
 from gitralph.git import Change, Entry
 from gitralph.session.history import History, Unchecked
 from gitralph.session.records import Options, Record, State
-from gitralph.session.store import Session, artifact_path
+from gitralph.session.store import Session
 from gitralph.tasks import Task
 from gitralph.text import one_line
-from gitralph.workflow import definition, plans
-from gitralph.workflow.definition import Step, Workflow
+from gitralph.workflow import loading, plans
+from gitralph.workflow.definition import Workflow
 from gitralph.workflow.plans import Plan
 from gitralph.workflow.position import Action, Facts, next_action
 from gitralph.workflow.progress import Progress
@@ -47,7 +48,7 @@ class Standing:
     def __init__(self, session: Session, workflow: Workflow | None = None) -> None:
         self.session = session
         self.repo = session.repo
-        self.workflow = workflow or definition.load(session.repo.root, session.state.workflow)
+        self.workflow = workflow or loading.load(session.repo.root, session.state.workflow)
         self.history = History(session)
         self._base = 0, ""
         self._plan_key: object = None
@@ -78,8 +79,8 @@ class Standing:
         origin = next((record.number for record in reversed(live) if record.plan), plans.USERS_FILE)
         if (plan_key, origin) != self._plan_key:
             self.plan, self._plan_key = plans.load(session, origin), (plan_key, origin)
-        tasks = self.plan.tasks.tasks if self.plan else ()
-        self.progress, self._progress_key = Progress(tasks, live, state, self.settings.max_attempts), key
+        listed = self.plan.tasks.tasks if self.plan else ()
+        self.progress, self._progress_key = Progress(listed, live, state, self.settings.max_attempts), key
         self._action: Action | None = None
 
     @property
@@ -108,8 +109,7 @@ class Standing:
     def base_tree(self) -> str:
         """The files before any iteration, as of the last rebase or merge of the base."""
         if self._base[0] != self.history.reads:
-            base = self.session.state.base
-            fork = self.fork_point(self.repo.refs.get(base) if base else None)
+            fork = self.fork_point(self.session.base_tip())
             self._base = self.history.reads, self.repo.objects.tree_of(fork)
         return self._base[1]
 
@@ -137,6 +137,10 @@ class Standing:
                 f"Session {self.session.name} has no task list yet.", "Run `git ralph start` to get there."
             )
         return self.plan
+
+    def ticked_list(self) -> bytes:
+        """The task file as people see it, with all that is done ticked."""
+        return tasks.tick(self.require_plan().tasks, self.progress.ticked)
 
     def task(self, name: str) -> Task:
         """A task by its id, or by words that only its title has."""
@@ -190,69 +194,3 @@ class Standing:
         from gitralph.workflow.templates import evaluate
 
         return bool(evaluate(condition, self.template_values()))
-
-    def outputs(self, step: Step) -> dict[str, str]:
-        """Each output's path in the project, or "" for one that lives in the state ref."""
-        if not any(step.outputs.values()):
-            return dict(step.outputs)
-        from gitralph.workflow.templates import fill
-
-        values = self.template_values()
-        paths = {name: fill(template, values) for name, template in step.outputs.items()}
-        for name, path in paths.items():
-            if path.startswith("/") or {"..", ".git"} & set(PurePosixPath(path).parts):
-                raise self.workflow.fault(step, f"outputs.{name}", f"{path!r} is not a path in the project")
-        return {name: path and str(PurePosixPath(path)) for name, path in paths.items()}
-
-    def versions(self, name: str) -> list[Record]:
-        """The iterations on the branch that wrote this artifact, oldest first."""
-        return [record for record in self.history.live if record.accepted and name in record.artifacts]
-
-    def supplied(self, step: Step) -> bytes | None:
-        """What --use gave for the step, until an iteration on the branch has taken it in."""
-        given = self.session.entry(f"supplied/{step.name}") if step.outputs else None
-        taken = (artifact_path(r.number, name) for name in step.outputs for r in self.versions(name))
-        return (
-            self.repo.objects.blob(given.oid)
-            if given and given not in map(self.session.entry, taken)
-            else None
-        )
-
-    def artifact_location(self, name: str) -> str:
-        if versions := self.versions(name):
-            return versions[-1].artifacts[name]
-        writer = next((step for step in self.workflow.steps if name in step.outputs), None)
-        return self.outputs(writer)[name] if writer else ""
-
-    def artifact(self, name: str) -> bytes | None:
-        """The artifact as it is now, people's edits included."""
-        if path := self.artifact_location(name):
-            return self.read_path(path)
-        if self.plan and not self.plan.path and self.plan.tasks.name == name:
-            return self.plan.tasks.data
-        versions = self.versions(name)
-        return self.session.read(artifact_path(versions[-1].number, name)) if versions else None
-
-    def artifact_named(self, name: str) -> str:
-        """The artifact that a person means by a step, or by its file in the project."""
-        outputs = [output for step in self.workflow.steps for output in step.outputs]
-        if step := self.workflow.get(name):
-            return next(iter(step.outputs), name)
-        at_path = (one for one in outputs if f"/{self.artifact_location(one)}".endswith(f"/{name}"))
-        return name if name in outputs else next(at_path, name)
-
-    def require_artifact(self, name: str) -> bytes:
-        known = list(dict.fromkeys(output for step in self.workflow.steps for output in step.outputs))
-        if name in known and (data := self.artifact(name)) is not None:
-            return data
-        written = ", ".join(other for other in known if self.artifact(other) is not None) or "none yet"
-        raise RalphError(f"There is no artifact {name!r}.", f"This session has: {written}.")
-
-    def is_task_list(self, name: str) -> bool:
-        names = (self.plan.tasks.name, PurePosixPath(self.plan.tasks.name).name) if self.plan else ()
-        is_its_step = (step := self.workflow.get(name)) is not None and step.kind == "tasks"
-        return (
-            name in names
-            or is_its_step
-            or (bool(self.plan) and any(step.plan == name for step in self.workflow.steps))
-        )

@@ -8,6 +8,7 @@ from gitralph import tasks
 from gitralph.config import Settings
 from gitralph.errors import RalphError
 from gitralph.session.records import Options
+from gitralph.text import decoded
 from gitralph.workflow import plans
 from gitralph.workflow.definition import END, Step, Workflow
 from gitralph.workflow.findings import as_tasks, is_foreign, read_report
@@ -64,7 +65,7 @@ def for_slice(part: Slice) -> dict[str, bytes]:
 
 def _report(part: Slice, step: Step) -> str:
     name = str(step.report)
-    report = (part.artifact(name) or b"").decode("utf-8-sig", errors="replace")
+    report = decoded(part.artifact(name))
     if not read_report(report) and not is_foreign(report):
         raise RalphError(
             f"There are no findings in {step.outputs[name] or name} to go on from.",

@@ -10,18 +10,10 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from gitralph.errors import RalphError
 from gitralph.resources import PROJECT_FOLDER, TEMPLATES
-from gitralph.text import head, one_line, slug, tail
+from gitralph.text import fenced, head, one_line, slug, tail
 
 Values = Mapping[str, Any]
 _FAULTS = (TemplateError, TypeError, ValueError, ArithmeticError, RecursionError)  # of a template's author
-
-
-def _fenced(text: str) -> str:
-    """A code fence that nothing in `text` can close."""
-    fence = "```"
-    while fence in text:
-        fence += "`"
-    return f"{fence}\n{text.strip()}\n{fence}"
 
 
 def _environment(*folders: Path) -> SandboxedEnvironment:
@@ -32,7 +24,9 @@ def _environment(*folders: Path) -> SandboxedEnvironment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(head=head, tail=tail, one_line=one_line, slug=slug, fenced=_fenced)
+    environment.filters.update(
+        head=head, tail=tail, one_line=one_line, slug=slug, fenced=lambda text: fenced(text.strip())
+    )
     return environment
 
 

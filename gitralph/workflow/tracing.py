@@ -3,11 +3,12 @@
 import re
 
 from gitralph.tasks import TaskList
+from gitralph.text import decoded, without_comments
+from gitralph.workflow import artifacts
 from gitralph.workflow.definition import Step
 from gitralph.workflow.standing import Standing
 
 _RANGE = re.compile(r"\b([A-Z]+-?)(\d{1,4})\s*(?:\.\.|–|-|to|through)\s*\1(\d{1,4})\b")
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 def unnamed(source: str, pattern: re.Pattern[str], task_list: TaskList | None) -> list[str]:
@@ -16,14 +17,14 @@ def unnamed(source: str, pattern: re.Pattern[str], task_list: TaskList | None) -
     for prefix, first, last in set(_RANGE.findall(text)):
         text += "".join(f" {prefix}{number:0{len(first)}}" for number in range(int(first), int(last)))
     named = {found[0] for found in re.finditer(pattern, text)}
-    wanted = dict.fromkeys(found[0] for found in re.finditer(pattern, _COMMENT.sub("", source)))
+    wanted = dict.fromkeys(found[0] for found in re.finditer(pattern, without_comments(source)))
     return [name for name in wanted if name not in named]
 
 
 def untraced(standing: Standing, step: Step) -> list[str]:
     if not step.trace or not standing.plan:
         return []
-    source = (standing.artifact(step.trace.source) or b"").decode(errors="replace")
+    source = decoded(artifacts.read(standing, step.trace.source))
     return unnamed(source, step.trace.pattern, standing.plan.tasks)[:200]
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gitralph.gates import is_check_only
-from gitralph.gates.wording import kinds_in
+from gitralph.gates.change.wording import kinds_in
 from tests.gates.lab import Lab, task
 
 

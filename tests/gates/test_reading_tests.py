@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from gitralph.gates.mixed import split
-from gitralph.gates.outline import outline
-from gitralph.gates.substance import real_checks
+from gitralph.gates.source.mixed import split
+from gitralph.gates.source.outline import outline
+from gitralph.gates.source.substance import real_checks
 
 FRAMES = {
     "test_a.py": "from app import f\ndef test_a():\n    {}\n",

@@ -1,7 +1,7 @@
 import pytest
 
 from gitralph.errors import RalphError
-from gitralph.specs.epic_file import read
+from gitralph.specs.epic.reading import read
 from tests.specs.scripts import EPIC
 
 SHAPES = {

@@ -1,6 +1,6 @@
 import pytest
 
-from gitralph.specs.index_scan import Scope, type_of
+from gitralph.specs.index.scan import Scope, type_of
 from tests.support import wait_until
 
 INDEX = "specs/.index"

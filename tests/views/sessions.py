@@ -2,11 +2,11 @@
 
 from gitralph.git import Repo, Update
 from gitralph.git.notes import write_notes
-from gitralph.runner.sharing import consent
 from gitralph.session import messages, worktree
 from gitralph.session.address import NOTES_REF, Address
 from gitralph.session.records import Record, State
 from gitralph.session.store import Draft, Session, record_path
+from gitralph.workflow import consent
 
 
 def write_session(project, iterations, *, name="prd", workflow="prd", stored=None, fetched=False, **state):

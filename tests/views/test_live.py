@@ -96,8 +96,8 @@ def test_a_question_is_asked_between_two_live_views(one_task, agent, terminal):
 def test_rich_is_loaded_only_for_a_terminal():
     script = """
 import sys
-from gitralph.cli.running import Screen
-with Screen().view():
+from gitralph.cli.running import Screen, view_on
+with view_on(Screen()):
     print("rich" in sys.modules)"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 

@@ -1,7 +1,8 @@
 import pytest
 
 from gitralph.git import Repo
-from gitralph.runner.starting.opening import StartRequest, prepare
+from gitralph.runner.starting.choosing import StartRequest
+from gitralph.runner.starting.opening import prepare
 from gitralph.session.records import Finding
 from gitralph.workflow.exceptions import follow
 from gitralph.workflow.findings import read_report, write_report

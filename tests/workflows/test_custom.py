@@ -11,7 +11,8 @@ import pytest
 from gitralph.errors import RalphError
 from gitralph.git import Repo
 from gitralph.runner.control import Control
-from gitralph.runner.starting.opening import StartRequest, prepare
+from gitralph.runner.starting.choosing import StartRequest
+from gitralph.runner.starting.opening import prepare
 from gitralph.runner.starting.start import make_context
 
 WORKFLOW = ".gitralph/workflows/mine.toml"

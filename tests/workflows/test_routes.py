@@ -7,7 +7,7 @@ import pytest
 
 from gitralph.config import Settings
 from gitralph.session.records import Finding, Options, Record, State
-from gitralph.workflow import definition
+from gitralph.workflow import loading
 from gitralph.workflow.position import Approval, Facts, Stop, Work, next_action, why_refining_stops
 from gitralph.workflow.standing import template_values
 from gitralph.workflow.templates import evaluate
@@ -17,7 +17,7 @@ class Walk:
     """Takes turns as the runner would. A step gives its listed replies, and then its first verdict or no finding."""
 
     def __init__(self, name, options=None, **replies):
-        self.workflow = definition.load(Path("/nowhere"), name)
+        self.workflow = loading.load(Path("/nowhere"), name)
         self.state = State(name="s", workflow=name, start="", options=Options(**options or {}))
         self.replies, self.live, self.tasks_open = replies, [], False
 

@@ -4,7 +4,8 @@ import pytest
 
 from gitralph import tasks
 from gitralph.git import Repo
-from gitralph.runner.starting.opening import StartRequest, prepare
+from gitralph.runner.starting.choosing import StartRequest
+from gitralph.runner.starting.opening import prepare
 from gitralph.workflow.tracing import unnamed
 
 FOLDER = "specs/007-greeting"

@@ -1,6 +1,7 @@
 """Closing a session whose work is on its base, by our squash or by someone else's."""
 
 from gitralph.errors import ExitCode
+from gitralph.git import short_name
 from gitralph.git.checkout import Checkout
 from gitralph.runner.events import Ending, Suggestion
 from gitralph.runner.finishing import squash
@@ -37,7 +38,7 @@ def close(ledger: Ledger, headline: str, look: Suggestion, *, applied: bool = Fa
 def find_squash(standing: Standing) -> str | None:
     """The commit on the base that brought in all of the session's changes. Its message proves nothing."""
     repo, state = standing.repo, standing.session.state
-    base = repo.refs.get(state.base) if state.base else None
+    base = standing.session.base_tip()
     if not base:
         return None
     # After a true merge, the fork point is the branch's own tip.
@@ -45,9 +46,7 @@ def find_squash(standing: Standing) -> str | None:
     fork = state.start if merged else standing.fork_point(base)
     built = squash.build(standing, fork)
     before = built.base_tree
-    after = repo.objects.edit(
-        built.tree, {path: repo.objects.entry(before, path) for path in built.delivered}
-    )
+    after = repo.objects.copy(built.delivered, source=before, onto=built.tree)
     paths = [change.path for change in repo.objects.changes(before, after)]
     if not paths or not any(record.accepted for record in standing.history.live):
         return None
@@ -67,7 +66,7 @@ def close_if_pulled(ledger: Ledger) -> Ending | None:
     if not (commit := find_squash(standing)):
         return None
     base = str(standing.session.state.base)
-    built = squash.build(standing, next(iter(repo.objects.commit(commit).parents), None))
+    built = squash.build(standing, repo.objects.commit(commit).parent)
     squash.write_copies(built.users_copies(repo.root, Checkout.of_branch(repo, base)))
-    headline = f"Merged into {base.removeprefix('refs/heads/')} as {commit[:7]}."
+    headline = f"Merged into {short_name(base)} as {commit[:7]}."
     return close(ledger, headline, Suggestion(f"git show {commit[:7]}", "see the result"))

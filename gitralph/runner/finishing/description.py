@@ -30,9 +30,7 @@ def body(standing: Standing, room: int, *, complete: bool) -> str:
     for record in progress.flagged:
         flagged.append(f"- {entry(record)}{why(record)}")
         flagged += [f"  - {inert(flag.path)}: {inert(flag.what)}" for flag in record.flags[:20]]
-    counting = (
-        r for r in standing.history.live if (progress.done.get(r.task) is r if r.task else r.accepted)
-    )
+    counting = filter(progress.stands, standing.history.live)
     unproved = [f"- {entry(record)}{why(record)}" for record in counting if record.proof == "unproved"]
     task_lines = []
     for task in progress.tasks:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from gitralph.config import Finish
+from gitralph.config import FinishMode
 from gitralph.errors import ExitCode, RalphError
 from gitralph.gates import SetupFailed
 from gitralph.runner import endings
@@ -30,7 +30,7 @@ class Red:
 def finish(
     context: Context,
     ledger: Ledger,
-    how: Finish,
+    how: FinishMode,
     stopped: Callable[[], object],
     *,
     accept_flags: bool = False,
@@ -122,7 +122,7 @@ def _keep(context: Context, standing: Standing) -> Ending | Red:
     branch = context.address.short_branch
     suggestions = [
         Suggestion(f"git log {branch}", "read it"),
-        Suggestion("git ralph merge", "squash it into its base"),
+        endings.MERGE,
         Suggestion("git ralph pr", "open a pull request"),
     ]
     return Ending(ExitCode.FINISHED, f"Finished on {branch}. {closing.tally(standing)}", [], suggestions)

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from gitralph import tasks
-from gitralph.config import Finish
+from gitralph.config import FinishMode
 from gitralph.errors import ExitCode, RalphError
-from gitralph.gates import is_lock, is_manifest
-from gitralph.git import GitError, Update
+from gitralph.gates import is_manifest
+from gitralph.git import GitError, Update, short_name
 from gitralph.git.checkout import Checkout, operation_on
 from gitralph.runner.events import Ending, Suggestion
 from gitralph.runner.finishing import closing, squash
@@ -16,7 +16,7 @@ from gitralph.runner.finishing.squash import Squash
 from gitralph.runner.ledger import Ledger
 from gitralph.session import worktree
 from gitralph.session.store import Draft
-from gitralph.text import count
+from gitralph.text import at_most, count
 from gitralph.workflow import plans
 from gitralph.workflow.standing import Standing
 
@@ -33,7 +33,7 @@ class Target:
 
     @property
     def name(self) -> str:
-        return (self.ref or "HEAD").removeprefix("refs/heads/")
+        return short_name(self.ref or "HEAD")
 
 
 def find_target(standing: Standing) -> Target:
@@ -51,7 +51,7 @@ def find_target(standing: Standing) -> Target:
             )
         return Target(None, head, checkout)
     if operation := operation_on(repo, state.base):
-        hint = "Finish or abort it, then run `git ralph merge`."
+        hint = "FinishMode or abort it, then run `git ralph merge`."
         raise RalphError(f"Not merged: a {operation} of the base is under way.", hint, ExitCode.NEEDS_PERSON)
     target = Target(state.base, repo.refs.get(state.base), Checkout.of_branch(repo, state.base))
     if target.tip is None and target.checkout is None:
@@ -68,7 +68,7 @@ def complete_cut_short(ledger: Ledger, target: Target) -> Ending | None:
     commit = repo.objects.commit(landed)
     if standing.tip not in commit.message:
         return None
-    built = squash.build(standing, commit.parents[0] if commit.parents else None)
+    built = squash.build(standing, commit.parent)
     squash.write_copies(built.users_copies(repo.root, target.checkout))
     return _close(ledger, target, landed)
 
@@ -83,10 +83,10 @@ def conflict(standing: Standing, target: Target, paths: list[str]) -> Ending:
         _MERGE_AGAIN,
     ]
     headline = f"Not merged: the session conflicts with {target.name}. Nothing was changed."
-    return Ending(ExitCode.NEEDS_PERSON, headline, [f"  {path}" for path in paths[:50]], suggestions)
+    return Ending(ExitCode.NEEDS_PERSON, headline, _listed(paths), suggestions)
 
 
-def deliver(ledger: Ledger, target: Target, built: Squash, how: Finish) -> Ending:
+def deliver(ledger: Ledger, target: Target, built: Squash, how: FinishMode) -> Ending:
     standing, repo, checkout = ledger.standing, ledger.standing.repo, target.checkout
     try:
         copies = built.users_copies(repo.root, checkout)
@@ -102,7 +102,7 @@ def deliver(ledger: Ledger, target: Target, built: Squash, how: Finish) -> Endin
         change for change in repo.objects.changes(built.base_tree, built.tree) if change.path not in left
     ]
     if checkout and (paths := checkout.overlaps(changes)):
-        return _overlap([f"  {path}" for path in paths[:50]], how)
+        return _overlap(_listed(paths), how)
     commit = None
     if how == "apply":
         assert checkout
@@ -129,7 +129,7 @@ def deliver(ledger: Ledger, target: Target, built: Squash, how: Finish) -> Endin
             return Ending(ExitCode.NEEDS_PERSON, headline, [error.stderr], [_MERGE_AGAIN])
     squash.write_copies(copies)
     ending = _close(ledger, target, commit, applied=how == "apply")
-    manifests = [path for path, old, _ in changes if old and (is_manifest(path) or is_lock(path))]
+    manifests = [path for path, old, _ in changes if old and is_manifest(path)]
     install = [f"{', '.join(manifests[:3])} changed: install your dependencies again."] * bool(manifests)
     return replace(ending, details=[*ending.details, *install, *_added_meanwhile(standing)])
 
@@ -138,14 +138,17 @@ def _added_meanwhile(standing: Standing) -> list[str]:
     """The user's file is read at a start, so tasks that they wrote since are still to do."""
     name = standing.session.state.task_file
     with suppress(RalphError):
-        now = plans.read(tasks.load(standing.repo.root / name), name, standing.settings).tasks if name else ()
-        left = sum(task.is_due for task in now)
-        if new := max(0, left - len(standing.progress.open) - len(standing.progress.skipped)):
+        due = plans.read(tasks.load(standing.repo.root / name), name, standing.settings).due if name else []
+        if new := max(0, len(due) - len(standing.progress.open) - len(standing.progress.skipped)):
             return [f"{name} has {count(new, 'new task')}; `git ralph start` begins a session for that."]
     return []
 
 
-def _overlap(details: list[str], how: Finish) -> Ending:
+def _listed(paths: list[str]) -> list[str]:
+    return [f"  {path}" for path in at_most(50, paths)]
+
+
+def _overlap(details: list[str], how: FinishMode) -> Ending:
     again = Suggestion(
         "git ralph merge" + " --apply" * (how == "apply"), "once you have committed or stashed them"
     )

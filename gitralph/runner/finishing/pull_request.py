@@ -6,7 +6,9 @@ from gitralph.errors import ExitCode, RalphError
 from gitralph.forge import markdown, pulls, reviews
 from gitralph.forge.gh import Api, NoForge
 from gitralph.forge.pulls import Pull
+from gitralph.git import short_name
 from gitralph.git.remote import Remote
+from gitralph.runner.endings import SYNC
 from gitralph.runner.events import Ending, Suggestion
 from gitralph.runner.finishing import closing, description, squash
 from gitralph.runner.ledger import Ledger
@@ -15,8 +17,6 @@ from gitralph.session.delivery import Proposal, Request
 from gitralph.session.store import Session
 from gitralph.workflow.position import Finish
 from gitralph.workflow.standing import Standing
-
-SYNC = Suggestion("git ralph pr sync", "work through its review and failed checks")
 
 
 def remote_of(standing: Standing) -> Remote:
@@ -95,9 +95,8 @@ def with_draft(ledger: Ledger, ending: Ending) -> Ending:
 
 
 def _fork_with_changes(standing: Standing) -> str | None:
-    repo, state = standing.repo, standing.session.state
-    fork = standing.fork_point(repo.refs.get(state.base) if state.base else None)
-    changed = standing.progress.done or standing.tree != repo.objects.tree_of(fork)
+    fork = standing.fork_point(standing.session.base_tip())
+    changed = standing.progress.done or standing.tree != standing.repo.objects.tree_of(fork)
     return fork if changed or delivery.proposal(standing.session) else None
 
 
@@ -132,7 +131,7 @@ def _open_or_update(api: Api, standing: Standing, complete: bool) -> tuple[Pull,
             pulls.update(api, pull, title if retitle else pull.title, body, draft=not complete),
         )
     else:
-        base = (session.state.base or "").removeprefix("refs/heads/") or pulls.default_branch(api)
+        base = short_name(session.state.base or "") or pulls.default_branch(api)
         verb, pull = (
             "Opened",
             pulls.create(api, session.address.short_branch, base, title, body, draft=not complete),
@@ -156,8 +155,8 @@ def _answer(api: Api, standing: Standing) -> None:
 
 def _reply(standing: Standing, request: Request) -> str:
     record = standing.progress.done[request.task]
-    commit = standing.repo.objects.commit(standing.history.commits[record.number])
-    changed = commit.tree != standing.history.parent_tree(commit)
+    commit = standing.history.commit_of(record)
+    changed = standing.repo.objects.changes_of(commit)
     lead = f"{'Addressed in' if changed else 'No change was made; see'} {commit.oid} ({record.proof or 'passed'})."
     about = f"On {request.about}: " * (request.kind == "review")
     said = markdown.inert(" ".join(filter(None, (record.summary, record.reason))), 1500)

@@ -2,7 +2,6 @@
 
 import re
 
-from gitralph import tasks
 from gitralph.forge import reviews
 from gitralph.forge.gh import Api
 from gitralph.forge.pulls import Pull
@@ -13,7 +12,6 @@ from gitralph.session.delivery import Proposal, Request
 from gitralph.session.store import Draft
 from gitralph.text import count, one_line
 from gitralph.workflow import plans
-from gitralph.workflow.plans import Plan
 from gitralph.workflow.standing import Standing
 
 _TITLES = {
@@ -32,9 +30,8 @@ def new_items(standing: Standing, items: list[Item]) -> list[Item]:
 
 
 def as_task(item: Item, text: str) -> tuple[str, str]:
-    place = one_line(
-        re.sub(r"[^\w./:-]+", " ", item.place), 120
-    )  # nothing that reads as a tag or a dependency
+    # Nothing that reads as a tag or a dependency.
+    place = one_line(re.sub(r"[^\w./:-]+", " ", item.place), 120)
     # A body that holds a heading is added as a block of code, so no line of it is a field such as Verify.
     return _TITLES[item.kind].format(place), f"# From the pull request\n{text}"
 
@@ -51,11 +48,9 @@ def add(api: Api, ledger: Ledger, pull: Pull, items: list[Item]) -> None:
             known = Proposal(number=pull.number, url=pull.html_url, title="")
         task_list = plan.tasks
         for item in new_items(standing, items):
-            before = task_list
-            task_list = plans.successor(session, before, tasks.append(before, *texts[item.key]), before.name)
-            (added,) = task_list.by_id.keys() - before.by_id.keys()
-            known.requests[item.key] = Request(kind=item.kind, about=item.about, task=added)
-        draft.files |= Plan(plan.origin, plan.path, task_list).files()
+            task_list, added = plans.with_task(session, task_list, *texts[item.key])
+            known.requests[item.key] = Request(kind=item.kind, about=item.about, task=added.id)
+        draft.files |= plan.revised(task_list).files()
         delivery.store(draft, known)
 
     session.write(f"Add {count(len(items), 'task')} from pull request {pull.number}", change)

@@ -1,20 +1,20 @@
 """The session as one change on the current base, and the user's own copies of its task file and specs."""
 
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from gitralph import tasks
 from gitralph.config import Unit
-from gitralph.git import EMPTY_TREE, Entry, merge_text
+from gitralph.files import replace_file
+from gitralph.git import Entry, merge_text
 from gitralph.git.checkout import Checkout
 from gitralph.process import Secrets
-from gitralph.runner.starting.intake import is_prose, session_folder
 from gitralph.session.delivery import without_ticks
 from gitralph.session.messages import conventional, defuse, wrap
 from gitralph.text import count, one_line
 from gitralph.workflow import plans
+from gitralph.workflow.intake import is_prose, session_folder
 from gitralph.workflow.standing import Standing
 from gitralph.workflow.templates import fill
 
@@ -66,15 +66,12 @@ class Squash:
 def write_copies(copies: dict[Path, bytes]) -> None:
     for place, data in copies.items():
         if place.read_bytes() != data:
-            draft = place.with_name(f".{place.name}.ralph")  # a full disk must not cut the user's file short
-            draft.write_bytes(data)
-            shutil.copymode(place, draft)
-            draft.replace(place)
+            replace_file(place, data)
 
 
 def build(standing: Standing, base_tip: str | None, *, commit_untracked: bool = False) -> Squash:
     repo, objects = standing.repo, standing.repo.objects
-    base = objects.tree_of(base_tip) if base_tip else EMPTY_TREE
+    base = objects.tree_of(base_tip)
     fork = objects.tree_of(standing.fork_point(base_tip))
     tree = without_ticks(standing.session, standing.tip)
     own, delivered = [], {}
@@ -93,7 +90,7 @@ def build(standing: Standing, base_tip: str | None, *, commit_untracked: bool = 
             # Merging also undoes our redaction of a secret that the base's copy has.
             as_it_is = on_base is None or (on_base == at_fork and b"[redacted " not in taken)
             delivered[path] = ours if as_it_is else file.merged_with(on_base or b"")
-    theirs = objects.edit(tree, {path: objects.entry(fork, path) for path in delivered})
+    theirs = objects.copy(delivered, source=fork, onto=tree)
     merged = repo.merge_trees(fork, base, theirs)
     entries = {
         path: Entry(repo.store_file(path, data).oid, (objects.entry(base, path) or Entry("")).mode)
@@ -130,7 +127,7 @@ def _own_paths(standing: Standing, fork: str, tree: str) -> list[tuple[str, byte
 
 def _ticked(standing: Standing, taken: bytes, at_fork: bytes | None, on_branch: bytes | None) -> bytes:
     plan = standing.require_plan()
-    ours = tasks.tick(plan.tasks, standing.progress.ticked)
+    ours = standing.ticked_list()
     # Agents' edits to the user's list are discarded, so a person made this one.
     if plan.origin == plans.USERS_FILE and on_branch and on_branch not in (at_fork, taken):
         return tasks.merge(at_fork or taken, ours, on_branch, plan.tasks.name, unit=plan.tasks.unit)
@@ -144,7 +141,7 @@ def title(standing: Standing) -> str:
     if standing.workflow.subject:
         return conventional(fill(standing.workflow.subject, standing.template_values()))
     if len(done) == 1:
-        return conventional(standing.repo.objects.commit(standing.history.commits[done[0].number]).subject)
+        return conventional(standing.history.commit_of(done[0]).subject)
     heading = standing.plan and _HEADING.match(standing.plan.tasks.preamble)
     return conventional(heading[1] if heading else f"complete {count(len(done), 'task')} of {state.name}")
 
@@ -153,10 +150,9 @@ def message(standing: Standing) -> str:
     progress, session = standing.progress, standing.session
     groups: dict[str, list[str]] = {"Flagged": [], "Unproved": [], "Proved": []}
     for record in progress.flagged:
-        groups["Flagged"] += [f"{record.title}: {flag.path}: {flag.what}" for flag in record.flags]
-    for record in standing.history.live:
-        counts = progress.done.get(record.task) is record if record.task else record.accepted
-        if counts and record.proof in ("proved", "unproved"):
+        groups["Flagged"] += [f"{record.title}: {flag}" for flag in record.flags]
+    for record in filter(progress.stands, standing.history.live):
+        if record.proof in ("proved", "unproved"):
             groups[record.proof.title()].append(record.title)
     groups["Ticked by hand"] = [t.title for t in progress.tasks if t.done and t.id in progress.setbacks]
     groups["Skipped"] = [task.title for task in progress.tasks if task.id in progress.skipped]

@@ -10,10 +10,10 @@ from gitralph.errors import RalphError
 from gitralph.git import Repo, toplevel
 from gitralph.runner.health import integrity, machine, project
 from gitralph.runner.health.check import Check, failure
-from gitralph.runner.sharing import consent
 from gitralph.session.address import Address, current_name, find, session_names
 from gitralph.session.store import Session
 from gitralph.session.worktree import users_repo
+from gitralph.workflow import consent
 from gitralph.workflow.standing import Standing
 
 __all__ = ["Check", "Examination"]
@@ -60,10 +60,8 @@ class Examination:
     def _read_settings(self, standing: Standing | None) -> Check:
         root = self.repo.root if self.repo else None
         try:
-            values = config.file_values(root)
-            self.settings = (
-                standing.settings if standing else config.validate(Settings, values, "The settings")
-            )
+            own = config.load(root)
+            self.settings = standing.settings if standing else own
         except RalphError as error:
             return failure("settings", error)
         files = [config.user_file(), *([config.project_file(root)] if root else [])]

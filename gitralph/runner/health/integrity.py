@@ -4,15 +4,16 @@ import shlex
 from collections.abc import Iterable, Iterator
 
 from gitralph.errors import RalphError
+from gitralph.git import short_name
 from gitralph.git.checkout import Checkout
 from gitralph.git.notes import without_note
 from gitralph.runner.health.check import Check, failure
-from gitralph.runner.sharing import consent
 from gitralph.session.address import NOTES_REF, Address
 from gitralph.session.lock import ref_locks, runner_pid
 from gitralph.session.store import Session
 from gitralph.session.worktree import worktree_locks
 from gitralph.text import count, one_line
+from gitralph.workflow import consent
 from gitralph.workflow.standing import Standing
 
 
@@ -79,7 +80,7 @@ def _consent(session: Session) -> Iterator[Check]:
 def _branch(standing: Standing) -> Iterator[Check]:
     base = standing.session.state.base
     if base and standing.repo.head() and not standing.repo.refs.get(base):
-        text = f"its base, {base.removeprefix('refs/heads/')}, is gone"
+        text = f"its base, {short_name(base)}, is gone"
         yield Check("branch", "warn", text, "Deliver it with `git ralph merge --into BRANCH`.")
     if standing.unchecked:
         text = f"{count(len(standing.unchecked), 'commit')} made by hand must be checked before counting"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gitralph import tasks
 from gitralph.config import Settings
 from gitralph.errors import RalphError
-from gitralph.git import EMPTY_TREE, Repo
+from gitralph.git import Repo
 from gitralph.runner.context import Context
 from gitralph.runner.control import Control
 from gitralph.runner.health.check import Check, failure
@@ -15,7 +15,7 @@ from gitralph.session.address import Address
 from gitralph.session.lifecycle import remove_folders
 from gitralph.session.records import Gate
 from gitralph.text import count, duration, tail
-from gitralph.workflow import definition, plans
+from gitralph.workflow import loading, plans
 from gitralph.workflow.standing import Standing
 
 
@@ -29,13 +29,11 @@ def examine(repo: Repo, settings: Settings, standing: Standing | None, *, run_ga
         except RalphError as error:
             yield Check("tasks", "fail", f"{file.name} cannot be used", error.hint, error.message)
     head = standing.tip if standing else repo.head()
-    tree = repo.objects.tree_of(head) if head else EMPTY_TREE
+    tree = repo.objects.tree_of(head)
     control = Control()
     address = Address(repo, f".doctor-{os.getpid()}")  # no session can have this name
     try:
-        workflow = (
-            standing.workflow if standing else definition.load(repo.root, definition.default_for("file"))
-        )
+        workflow = standing.workflow if standing else loading.load(repo.root, loading.default_for("file"))
         declared = task_list.commands if task_list else ()
         context = Context(address, settings, workflow, declared, lambda event: None, control.cancel)
         gates = choose_gates(context, tree, standing.session.state.gates if standing else [])

@@ -1,1 +1,1 @@
-"""What crosses to other machines and programs: fetches, consent, pushes and event commands."""
+"""What crosses to other machines and programs: fetches, pushes and event commands."""

@@ -7,14 +7,13 @@ from gitralph.errors import RalphError
 from gitralph.git import Update
 from gitralph.git.remote import Remote
 from gitralph.runner.ledger import Ledger
-from gitralph.runner.sharing import consent
 from gitralph.session import memo, pushing, worktree
 from gitralph.session.address import check_name
 from gitralph.session.lock import runner_lock
 from gitralph.session.memo import Files, Link, Memo
 from gitralph.session.mirror import Diverged, Mirror
 from gitralph.session.store import Session
-from gitralph.workflow import plans
+from gitralph.workflow import consent, plans
 from gitralph.workflow.standing import Standing
 
 Arrival = Literal["new", "updated", "up to date", "ahead here", "closed on both sides"]

@@ -9,11 +9,11 @@ from gitralph.errors import ExitCode, RalphError
 from gitralph.git import Repo
 from gitralph.git.remote import Remote
 from gitralph.runner.events import Emit, Ending, Event, Landed, Notice, Opened
-from gitralph.runner.sharing import consent
 from gitralph.session import pushing
 from gitralph.session.address import Address
 from gitralph.session.store import Session
 from gitralph.text import one_line
+from gitralph.workflow import consent
 
 _COMMAND_SECONDS = 30
 

@@ -1,5 +1,6 @@
 """What a run will do, said before it spends anything."""
 
+from gitralph.git import short_name
 from gitralph.git.checkout import Checkout
 from gitralph.resources import PROJECT_FOLDER
 from gitralph.runner.context import Context
@@ -7,7 +8,7 @@ from gitralph.runner.events import Opened
 from gitralph.runner.loop import iteration_limit
 from gitralph.session.records import Gate, State
 from gitralph.tasks import TaskList
-from gitralph.text import count, dollars, duration
+from gitralph.text import at_most, count, dollars, duration
 from gitralph.workflow.standing import Standing
 
 
@@ -18,18 +19,15 @@ def opened(context: Context, standing: Standing) -> Opened:
     shown = {change.path for change in standing.overlay()}
     edits = [] if state.iterations else Checkout(context.repo.root).edits()
     if unseen := [path for path in edits if path not in shown and not path.startswith(f"{PROJECT_FOLDER}/")]:
-        more = f" and {len(unseen) - 3} more" * (len(unseen) > 3)
-        facts.append(("note", f"agents do not see your uncommitted changes: {', '.join(unseen[:3])}{more}"))
-    return Opened(
-        state.name, facts, len(progress.ticked), len(progress.ticked) + len(progress.open), state.spend
-    )
+        facts.append(("note", f"agents do not see your uncommitted changes: {', '.join(at_most(3, unseen))}"))
+    return Opened(state.name, facts, len(progress.ticked), progress.total, state.spend)
 
 
 def describe(
     context: Context, state: State, gates: list[Gate], task_list: TaskList | None, still_open: int
 ) -> list[tuple[str, str]]:
     settings, workflow = context.settings, context.workflow
-    base = (state.base or "a detached HEAD").removeprefix("refs/heads/")
+    base = short_name(state.base or "a detached HEAD")
     facts = [("branch", f"{context.address.short_branch}, from {base}; finish: {settings.finish}")]
     if len(workflow.steps) > 1:
         first = workflow.index(state.options.first or workflow.steps[0].name)

@@ -5,35 +5,35 @@ from dataclasses import replace
 
 from gitralph import config, tasks
 from gitralph.errors import ExitCode, RalphError
+from gitralph.files import write_file
 from gitralph.forge import pulls
 from gitralph.forge.gh import Api, ForgeError
 from gitralph.git import Repo
 from gitralph.git.remote import Remote
 from gitralph.runner.finishing.description import FROM_ISSUE
-from gitralph.runner.sharing import consent
-from gitralph.runner.starting.opening import StartRequest
+from gitralph.runner.starting.choosing import StartRequest
 from gitralph.session.address import Address, check_name
-from gitralph.session.store import Session
-from gitralph.text import head, one_line, printable
+from gitralph.session.store import stored_state
+from gitralph.text import head, one_line, printable, without_comments
+from gitralph.workflow import consent
 
 _OPEN_BOX = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+\[ \]\s+\S", re.MULTILINE)
-_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 def resolve(repo: Repo, request: StartRequest, number: int, *, trust: bool) -> StartRequest:
     """The issue is read once, when the session opens: later edits, which nobody here saw, change nothing."""
     address = Address(repo, check_name(repo, request.name or f"issue-{number}"))
     origin = FROM_ISSUE.format(number)
-    if address.exists() and (state := Session(address).state).goal.endswith(origin):
+    if (state := stored_state(repo, address.name)) and state.goal.endswith(origin):
         if state.status == "open":
             return replace(request, name=address.name)
         if state.status != "cancelled":
             hint = f"Its session {address.name} is closed. Give another --name to do it again."
             raise RalphError(f"Issue {number} was already {state.status}.", hint)
-    api = Api.of(Remote.named(repo, config.Settings(**config.file_values(repo.root)).remote))
+    api = Api.of(Remote.named(repo, config.load(repo.root).remote))
     issue = _read(api, number)
     # What the page does not show, the user has not read.
-    title, body = one_line(issue.title), printable(_HIDDEN.sub("", issue.body or "")).strip()
+    title, body = one_line(issue.title), printable(without_comments(issue.body or "")).strip()
     if not _OPEN_BOX.search(body):
         goal = "\n\n".join(filter(None, (title, head(body, 20_000), origin)))
         return replace(request, name=address.name, goal=goal)
@@ -47,8 +47,7 @@ def resolve(repo: Repo, request: StartRequest, number: int, *, trust: bool) -> S
         raise RalphError(
             "\n  ".join([lead, *commands]), "If you trust them, add --trust.", ExitCode.NEEDS_PERSON
         )
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(data)
+    write_file(file, data)
     return replace(request, name=address.name, goal=f"{title}\n\n{origin}", prd=file)
 
 

@@ -5,13 +5,13 @@ from gitralph.runner import steering
 from gitralph.runner.context import Context
 from gitralph.runner.ledger import Ledger
 from gitralph.runner.recovery import recover
-from gitralph.runner.sharing import consent
 from gitralph.runner.starting.baseline import choose_gates
-from gitralph.runner.starting.intake import take_in
 from gitralph.runner.starting.opening import Opening
 from gitralph.session import worktree
 from gitralph.session.store import Draft, Session
 from gitralph.text import one_line
+from gitralph.workflow import consent
+from gitralph.workflow.intake import take_in
 from gitralph.workflow.standing import Standing
 
 
@@ -56,7 +56,7 @@ def _place_branch(session: Session, *, follow_head: bool) -> None:
     tip = refs.get(address.branch)
     if tip is None:
         refs.update(Update(address.branch, tip := state.start, None))
-    latest = refs.get(state.base) if follow_head and state.base and tip == state.start else None
+    latest = session.base_tip() if follow_head and tip == state.start else None
     if latest and latest != tip:
         worktree.move_branch(address, tip, latest)
         session.write(

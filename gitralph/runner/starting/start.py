@@ -6,24 +6,22 @@ from dataclasses import replace
 
 from gitralph.engines import NoEngine
 from gitralph.errors import ExitCode, Interrupted, RalphError
-from gitralph.git import EMPTY_TREE
 from gitralph.git.remote import Remote
 from gitralph.runner import endings
+from gitralph.runner.concluding import remarks
 from gitralph.runner.context import Aide, Context
 from gitralph.runner.control import Control
 from gitralph.runner.events import Emit, Ending, Opened, Suggestion
 from gitralph.runner.finishing import pull_request
 from gitralph.runner.loop import Loop
 from gitralph.runner.recovery import exclusive
-from gitralph.runner.sharing import consent
 from gitralph.runner.starting import banner
 from gitralph.runner.starting.baseline import choose_gates, run_baseline
 from gitralph.runner.starting.opening import Opening
 from gitralph.runner.starting.pinning import create, resume
-from gitralph.runner.steps import remarks
 from gitralph.session import lifecycle, worktree
 from gitralph.session.store import Session
-from gitralph.tasks import TaskList
+from gitralph.workflow import consent
 from gitralph.workflow.briefing import rehearse
 from gitralph.workflow.standing import Standing
 
@@ -67,9 +65,9 @@ def dry_run(opening: Opening) -> Opened:
         return replace(
             shown, facts=[(key, error.message if key == "engine" else text) for key, text in shown.facts]
         )
-    tree = context.repo.objects.tree_of(state.start) if state.start else EMPTY_TREE
+    tree = context.repo.objects.tree_of(state.start)
     task_list = opening.task_list
-    still_open = _open_in(task_list) if task_list else 0
+    still_open = len(task_list.due) if task_list else 0
     if not opening.is_new:
         standing = Standing(Session(opening.address), opening.workflow)
         tree, still_open = standing.tree, len(standing.progress.open)
@@ -115,15 +113,11 @@ def _nothing_new(opening: Opening) -> Ending | None:
     if not before or before.status == "cancelled":
         return None
     if task_list:
-        return None if _open_in(task_list) else _all_done(opening)
+        return None if task_list.due else _all_done(opening)
     if not before.goal or before.options.first:  # a slice is not the whole goal
         return None
     again = Suggestion("git ralph start --name NEW ...", "do it again")
     return Ending(ExitCode.FINISHED, f"This goal was {before.status} as session {before.name}.", [], [again])
-
-
-def _open_in(task_list: TaskList) -> int:
-    return sum(task.is_due for task in task_list.tasks)
 
 
 def _all_done(opening: Opening) -> Ending:

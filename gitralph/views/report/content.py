@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from gitralph.git.patches import FilePatch, Patches
 from gitralph.session.records import Record
 from gitralph.session.store import artifact_path
-from gitralph.text import head
+from gitralph.text import decoded, head
 from gitralph.views.iterations import commit_of, trees_of
+from gitralph.workflow import artifacts
 from gitralph.workflow.standing import Standing
 
 _ALL_DIFFS = 16_000_000
@@ -57,11 +58,13 @@ def iterations(standing: Standing) -> Iterator[Iteration]:
             )
 
 
-def artifacts(standing: Standing) -> list[Document]:
+def documents(standing: Standing) -> list[Document]:
     """Those that were written, as they are now."""
     names = dict.fromkeys(name for r in standing.history.live if r.accepted for name in r.artifacts)
-    return [_document(name, data, _MOST) for name in names if (data := standing.artifact(name)) is not None]
+    return [
+        _document(name, data, _MOST) for name in names if (data := artifacts.read(standing, name)) is not None
+    ]
 
 
 def _document(name: str, data: bytes, limit: int) -> Document:
-    return Document(name, head(data.decode("utf-8-sig", errors="replace"), limit))
+    return Document(name, head(decoded(data), limit))

@@ -12,8 +12,8 @@ from markupsafe import Markup
 
 from gitralph import __version__
 from gitralph.resources import TEMPLATES
-from gitralph.runner.endings import finding_line
 from gitralph.session import messages
+from gitralph.session.messages import finding_line
 from gitralph.text import count, dollars, duration, one_line, printable
 from gitralph.views import status
 from gitralph.views.report import charts, content
@@ -43,7 +43,7 @@ def render(standing: Standing) -> Iterator[str]:
         tries=Counter(iteration.record.task for iteration in iterations),
         iterations=iterations,
         flagged=[by_number[record.number] for record in standing.progress.flagged],
-        artifacts=content.artifacts(standing),
+        artifacts=content.documents(standing),
         timeline=line,
         cost=charts.curves(line, cost=lambda spend: spend.cost_usd),
         tokens=charts.curves(

@@ -1,0 +1,218 @@
+"""The first cross-check: do the parent's tests still stand, and pass on the new code?"""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from gitralph.gates.change import rigging
+from gitralph.gates.change.diff import Diff
+from gitralph.gates.change.intent import Intent
+from gitralph.gates.change.review import DELETED, ENDS_THE_RUN, Harm, Review
+from gitralph.gates.project.files import Files, is_code, is_test_module
+from gitralph.gates.running.bench import Bench
+from gitralph.gates.running.debts import Debts
+from gitralph.gates.running.hooks import Hooks
+from gitralph.gates.running.results import holds, name_of, place_of
+from gitralph.gates.running.suite import SuiteRun
+from gitralph.gates.source.outline import REST, Outline, outline
+from gitralph.gates.source.substance import switches_off
+from gitralph.gates.types import Concern
+
+_SNAPSHOT = re.compile(r"__snapshots__/([^/]*)\.snap$")
+
+
+@dataclass
+class Guard:
+    """Finds what a change weakened. Tests that are on the base or owed are the ones to be grave about."""
+
+    bench: Bench
+    diff: Diff
+    review: Review
+    intent: Intent
+    base: Files
+    debts: Debts
+
+    def in_settings(self, hooks: Hooks, had_tests: Callable[[], bool]) -> Iterator[Concern]:
+        for path in sorted({*rigging.changed_settings(self.diff), *filter(hooks.contains, self.diff.paths)}):
+            if rigging.is_ours(path) or hooks.contains(path):
+                yield Concern(path, "the settings of the checks were changed")
+            elif had_tests():
+                yield Concern(path, "how the tests are run was changed", grave=self._base_has_tests)
+        for path in rigging.changed_linters(self.diff):
+            if "chore" not in self.intent.kinds and had_tests():
+                yield Concern(path, "the settings of a linter that a gate runs were changed", grave=False)
+        yield from (Concern(path, what) for path, what in rigging.runner_tricks(self.diff) if had_tests())
+
+    def in_text(self) -> Iterator[Concern]:
+        may_rewrite = self.intent.reshapes_code or self.intent.kinds & {"tests", "fixtures"}
+        for harm in (*self.review.harms, *self.review.rewritten):
+            if self._is_owed(harm.path, harm.name) and (harm.certain or harm.name != REST):
+                yield Concern(harm.path, str(harm))
+            elif not (may_rewrite and harm in self.review.rewritten):
+                yield Concern(harm.path, str(harm), grave=harm.certain and self._is_protected(harm))
+        for path, unit in self.review.added if "tests" not in self.intent.kinds else ():
+            if unit.is_test and switches_off(unit):
+                yield Concern(path, f"`{unit.name}` is new, but skipped or expected to fail", grave=False)
+
+    def in_results(self, before: SuiteRun, after: SuiteRun) -> Iterator[Concern]:
+        """Tests that counted on the parent, and that now are skipped or do not run."""
+        old, new = before.outcome.tests or {}, after.outcome.tests
+        if new is None:
+            yield from self._without_results(bool(old), after)
+            return
+        arrivals = [test for test, status in new.items() if test not in old and status != "skipped"]
+        by_name, by_place = Counter(map(name_of, arrivals)), Counter(map(place_of, arrivals))
+        told = {harm.name for harm in self.review.harms if harm.what == DELETED}
+        broken = after.outcome.having("broken")
+        for test in sorted(before.outcome.having("passed", "failed")):
+            name, place = name_of(test), place_of(test)
+            if new.get(test) == "skipped":
+                yield self._about(test, "is now skipped, or expected to fail")
+            elif (
+                test not in new and place not in broken and not any(holds(test, path) for path in after.aside)
+            ):
+                heir = self.review.moved.get(name) or self.review.renames.in_text(name)
+                if by_name[heir] > 0:
+                    by_name[heir] -= 1
+                elif by_place[place] > 0 and not self._is_written_out(test):
+                    by_place[place] -= 1
+                elif name not in told:
+                    yield self._about(test, "no longer runs")
+        for path in sorted(before.aside - after.aside):
+            statuses = {status for test, status in new.items() if holds(test, path) and test not in old}
+            if "skipped" in statuses or not statuses:
+                yield Concern(path, "its owed tests are skipped, or do not run")
+
+    def _without_results(self, had_results: bool, after: SuiteRun) -> Iterator[Concern]:
+        if had_results and after.outcome.ok:
+            path = next(iter(self.diff.tests or self.diff.paths))
+            yield Concern(path, f"`{after.gate.name}` no longer runs the tests", self._base_has_tests)
+        for harm in self.review.hidden:
+            yield Concern(harm.path, str(harm), self._is_protected(harm))
+        for path, sides in self.diff.source.items():
+            was, now = (re.search(ENDS_THE_RUN, text, re.MULTILINE) for text in sides)
+            if now and not was and is_code(path):
+                yield Concern(path, f"loading it ends a test run as a success (`{now[0]}`)", grave=False)
+
+    def in_old_tests(self, before: SuiteRun, after: SuiteRun) -> Iterator[Concern]:
+        """Run the parent's tests on the new code, unless the answer is plain."""
+        active = sorted(self.review.active)
+        if not active:
+            return
+        gate, owners = after.gate, [_SNAPSHOT.sub(r"\1", path) for path in active]
+        files = self.bench.files
+        tree = self.diff.layout.graft(files(self.diff.with_old_tests()), files(after.tree), after.aside)
+        is_local = all(self._affects_only_itself(path) for path in owners)
+        only = [path for path in dict.fromkeys(owners) if path in self.diff.old] if is_local else []
+        if is_local and not only:
+            return
+        was_passing, passing = before.outcome.having("passed"), after.outcome.having("passed")
+
+        def offenders() -> list[str]:
+            if crossed.ok or not crossed.failures:
+                return [] if crossed.ok or (only and crossed.tests) or not after.outcome.ok else [""]
+            counted = was_passing | passing
+            places = set(map(place_of, counted))
+            return sorted(test for test in crossed.failures if test in counted or test in places)
+
+        crossed = self.bench.look(gate, tree, only)
+        if not offenders():
+            return
+        if self.review.is_mechanical and self.review.renames.are_complete and self.diff.source:
+            if not self.intent.reshapes_code or not self.review.rebound <= self.review.renames.departed:
+                yield Concern(active[0], "tests follow code that was renamed or moved", grave=False)
+            return
+        if not crossed.cached:
+            crossed = self.bench.confirm(gate, tree, crossed, only)
+        for test in offenders():
+            edited = [path for path, owner in zip(active, owners, strict=True) if holds(test, owner)]
+            name = name_of(test)
+            what = f"`{name}` as it was fails" if name else "the tests as they were fail"
+            for path in edited or active:
+                home = self._home(test) if name else path
+                is_on_base = self._is_on_base(home, name) and bool(name or self._base_tests_fail(after, only))
+                grave = self._is_owed(home, name) or is_on_base
+                yield Concern(path, f"an expectation was changed: {what} on the new code", grave)
+
+    def _base_tests_fail(self, after: SuiteRun, only: list[str]) -> bool:
+        """Where no single test can be named, this tells the base's tests from the session's own."""
+        tree = self.diff.layout.graft(self.bench.files(after.tree), self.base, self.diff.tests)
+        return not self.bench.look(after.gate, tree, only).ok
+
+    def _affects_only_itself(self, path: str) -> bool:
+        additions = [unit for home, unit in self.review.added if home == path]
+        return is_test_module(path) and (not path.endswith(".py") or all(unit.inert for unit in additions))
+
+    def _about(self, test: str, what: str) -> Concern:
+        path, name = self._home(test), name_of(test)
+        grave = test in self.debts.tests or self._is_owed(path, name) or self._is_on_base(path, name)
+        shown = [path] if path in self.diff.paths else [*self.diff.tests, *self.diff.paths, path]
+        return Concern(shown[0], f"`{test.partition('::')[2]}` {what}", grave)
+
+    def _home(self, test: str) -> str:
+        """The file of a test, as far as it can be told."""
+        name = name_of(test)
+        defining = (
+            path for path, file in self.review.old.items() if holds(test, path) and name in _names(file)
+        )
+        return next(defining, place_of(test))
+
+    def _is_written_out(self, test: str) -> bool:
+        """False for a name that is computed, and so can change without the test changing."""
+        path = self._home(test)
+        return path not in self.diff.old or name_of(test) in _names(self._outline(self.diff.old, path))
+
+    def _outline(self, files: Files, path: str) -> Outline:
+        return outline(path, self.diff.layout.parts(files, path)[1])
+
+    def _is_owed(self, path: str, name: str) -> bool:
+        is_named = any(holds(test, path) and name_of(test) == name for test in self.debts.tests)
+        return is_named or self.debts.covers(path)
+
+    def _is_protected(self, harm: Harm) -> bool:
+        if not self.review.old[harm.path].by_line or not harm.lines:
+            return self._is_on_base(harm.path, harm.name)
+        on_base = {
+            line for unit in self._outline(self.base, harm.path).units.values() for line in unit.checks
+        }
+        return not on_base.isdisjoint(harm.lines)
+
+    def _is_on_base(self, path: str, name: str) -> bool:
+        if path not in self.diff.old:  # a package or a crate
+            return self._base_has_tests
+        if path in self.base and name in _names(self._outline(self.base, path)):
+            return True
+        moved_names, moved_contents = self._left_base_files
+        if name in moved_names or self.diff.old.entry(path) in moved_contents:
+            return True
+        is_named = name != REST and name in _names(self._outline(self.diff.old, path))
+        return path in self.base and not is_named
+
+    @cached_property
+    def _left_base_files(self) -> tuple[set[str], set[object]]:
+        """The test names and contents of base files that earlier iterations moved."""
+        changes = self.base.repo.objects.changes(self.base.tree, self.diff.old.tree)
+        gone = [change for change in changes if change.old and not change.new and is_test_module(change.path)]
+        found = {name for change in gone for name in _names(self._outline(self.base, change.path))}
+        return found - {REST}, {change.old for change in gone}
+
+    @cached_property
+    def _base_has_tests(self) -> bool:
+        reach = self.diff.layout.reach
+        if self.base.tree == self.diff.old.tree or any(path in self.base for path in reach.scripts):
+            return True
+        return any(
+            is_test_module(path)
+            or (
+                (path.endswith(".rs") or not posixpath.dirname(path))
+                and self.diff.layout.parts(self.base, path)[1]
+            )
+            for path in self.base.walk()
+        )
+
+
+def _names(file: Outline) -> set[str]:
+    return {unit.name for unit in file.units.values()}

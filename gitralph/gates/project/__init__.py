@@ -1,0 +1,1 @@
+"""What one tree says of a project: its files, its commands and its gates."""

@@ -1,0 +1,1 @@
+"""Running gates on trees, and hearing each test's result."""

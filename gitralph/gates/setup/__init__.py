@@ -1,0 +1,1 @@
+"""Giving each workspace its own dependencies."""

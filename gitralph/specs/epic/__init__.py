@@ -1,0 +1,1 @@
+"""Epics: specs with dependencies."""

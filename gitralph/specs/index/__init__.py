@@ -1,0 +1,1 @@
+"""Notes on the code, keyed by blob id."""

@@ -1,0 +1,1 @@
+"""Throwaway code that answers one design question."""
