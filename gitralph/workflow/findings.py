@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import zip_longest
 from textwrap import indent
 
 from gitralph.session.records import Finding
 from gitralph.text import count, one_line, slug
+from gitralph.workflow.blocks import read_blocks
 
 _MARKER = "<!-- git ralph reads the findings below, and keeps them up to date. -->"
 _UNRATED = "unrated"
-_HEADING = re.compile(r"^### +(.+)$", re.MULTILINE)
-_FIELD = re.compile(r"^(?:[-*] )?\*\*(\w+):?\*\*:? *(.*)$\n?", re.MULTILINE)
+_FIELD = re.compile(r"(?:[-*] )?\*\*(\w+):?\*\*:? *(.*)")
 _TITLE = re.compile(r"(?:\[([^\]]*)\] +)?(.*)")
 _PLACE = re.compile(r"([\w./-]+\.\w+):(\d{1,9})")
 
@@ -27,10 +28,18 @@ class Section:
 
 
 def sections(text: str) -> Iterator[Section]:
-    parts = _HEADING.split(text.replace("\r\n", "\n"))
-    for heading, body in zip(parts[1::2], parts[2::2], strict=True):
-        fields = {name.lower(): _unquoted(value) for name, value in _FIELD.findall(body)}
-        yield Section(heading.strip(), fields, _FIELD.sub("", body).strip())
+    blocks = read_blocks(text)
+    headings = [heading for heading in blocks.headings if heading.level <= 3]
+    for heading, following in zip_longest(headings, headings[1:]):
+        if heading.level != 3 or not heading.title:
+            continue
+        fields, rest = {}, []
+        for number in range(heading.body, following.line if following else len(blocks.lines)):
+            if field := _FIELD.match(blocks.prose[number]):
+                fields[field[1].lower()] = _unquoted(field[2])
+            else:
+                rest.append(blocks.lines[number])
+        yield Section(heading.title, fields, "\n".join(rest).strip())
 
 
 def _unquoted(value: str) -> str:

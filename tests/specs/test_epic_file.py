@@ -52,6 +52,21 @@ Size: S
     "| 2 | `web-api` | Serve | db |\n| 3 | ui | Show | db, web-api |\n",
     "fences and crlf": "## Specs\r\n### db\r\n```\r\n### no\r\nDepends on: ui\r\n```\r\n### web-api\r\n"
     "Depends on: db\r\n### ui\r\nDepends on: db; web-api\r\n",
+    "underlined headings": "Shop\n====\n\nSpecs\n-----\n### db\n### web-api\nAfter: db\n### ui\n"
+    "After: db, web-api\n\nLater\n-----\n### no\n",
+    "underlined specs": "Spec 1: DB\n---\nStore things\n\nSpec 2: Web API\n---\nAfter: 1\n\n"
+    "Spec 3: UI\n---\nAfter: 1, 2\n",
+    "closed headings": "## Specs ##\n### db: Store things ###\n### web-api (after db) ###\n### ui ###\n"
+    "#### Dependencies ####\n- db\n- web-api\n",
+    "nested fences": "## Specs\n### db\n````\n```\n### no\n```\n````\n### web-api\n~~~\n```\n~~~\n"
+    "After: db\n### ui\n```md\n```sh\nls\n```\n```\nAfter: db, web-api\n",
+    "comments": "## Specs\n### db <!-- first -->\n<!--\nAfter: ui\n\n### no\n-->\n### web-api\n"
+    "After: db <!-- and ui -->\n### ui\nAfter: db, web-api\n",
+    "rules under text": "## Specs\n### db\n\nStore things\n---\n### web-api\nAfter: db\n-----\n"
+    "<details>\n### ui\nAfter: db, web-api\n---\n",
+    "loose list": "**1. db**: Store things\n\n  More words.\n2. web-api\n  - Depends on: 1\n"
+    "3) ui\n    Depends on:\n    - db\n    - web-api\n",
+    "loose table": "Spec | Goal | After\ndb | Store things |\nweb-api | GET \\| PUT | db\nui | Show | db, web-api\n",
 }
 
 

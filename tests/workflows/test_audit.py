@@ -106,6 +106,22 @@ def test_a_findings_text_cannot_pose_as_another():
     assert read_report(write_report("### Notes", findings)) == findings
 
 
+def test_a_report_from_elsewhere_is_read_as_markdown():
+    sample = "````\n```\n### Not one\n**Line:** `9`\n```\n````"
+    report = (
+        f"### One ###\n**File:** a.py:3\n---\n{sample}\n\nMinor\n-----\n\n<!--\n### Withdrawn\n-->\n### Two\n"
+    )
+    assert read_report(report) == [
+        Finding(title="One", file="a.py", line=3, detail=f"---\n{sample}"),
+        Finding(title="Two"),
+    ]
+
+
+def test_a_fence_left_open_in_one_finding_hides_no_other():
+    findings = [Finding(title="One", detail="```\n<!--"), Finding(title="Two", file="a.py")]
+    assert read_report(write_report("", findings)) == findings
+
+
 @pytest.mark.parametrize(("step", "steps"), [("validate", "validate fix audit"), ("fix", "fix audit")])
 def test_it_enters_midway_from_a_report(flow, step, steps):
     assert "no findings in audit/report.md" in flow.run("audit", "--step", step, code=2)

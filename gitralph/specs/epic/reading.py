@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
+from itertools import zip_longest
+
+from markdown_it.rules_block.table import escapedSplit
 
 from gitralph.errors import RalphError
 from gitralph.text import decoded, one_line, slug
+from gitralph.workflow.blocks import Blocks, indent_of, read_blocks
 
 _SHAPE = "Under `## Specs`, give each spec a `### name` heading, a `Goal:` and a `Depends on:` line."
 _NEEDS = r"(?:depends[ _]on|dependenc(?:y|ies)|depends|deps|requires|blocked by|after)"
-_HEADING = re.compile(r"(#{1,6}) +(.*)")
-_ITEM = re.compile(r"(?:[-*+]|\d+[.)]) +(?:\[.\] +)?(.+)")
+_INLINE_MARKS = re.compile(r"`|<!--.*?-->|\[([^][]*)\]\([^()]*\)")
 _NUMBERED = re.compile(r"(?:spec ?#?(\d*) ?[:.)-]|spec ?#?(\d+)|(\d+)[.):]) +", re.IGNORECASE)
 _AFTER_NAME = re.compile(r": | [-–—]+ | ?\(")
 _NEEDS_FIELD = re.compile(rf"\s*(?:[-*+] +)?{_NEEDS} ?:(.*)", re.IGNORECASE)
@@ -43,91 +45,85 @@ class Epic:
 
 @dataclass
 class _Entry:
-    """A spec as it is written. Its lines are without emphasis and code marks."""
+    """A spec as it is written, without emphasis and code marks."""
 
     start: int
     title: str
-    lines: list[str] = field(default_factory=list)
+    body: range
 
 
 def read(data: bytes, source: str) -> Epic:
     raw = decoded(data).splitlines()
-    lines = _prose(raw)
-    start, end = _specs_section(lines)
-    section = list(enumerate(lines))[start:end]
-    entries = _headings(section, inside=start > 0) or _rows(section) or _items(section)
+    blocks = _plain_blocks(raw)
+    intro_end, section = _specs_section(blocks)
+    entries = _headings(blocks, section) or _rows(blocks, section) or _items(blocks, section)
     if not entries:
         raise RalphError(f"{source} names no spec.", _SHAPE)
     names, aliases = _names(entries, source)
     specs = []
     for name, entry in zip(names, entries, strict=True):
-        text = "\n".join(raw[entry.start : entry.start + 1 + len(entry.lines)]).strip()
-        needs = tuple(dict.fromkeys(_resolve(word, aliases, name, source) for word in _needs(entry)))
-        specs.append(Spec(name, _goal(entry) or name, text, needs))
+        text = "\n".join(raw[entry.start : entry.body.stop]).strip()
+        needs = dict.fromkeys(_resolve(word, aliases, name, source) for word in _needs(blocks, entry))
+        specs.append(Spec(name, _goal(blocks, entry) or name, text, tuple(needs)))
     try:
         TopologicalSorter({spec.name: spec.needs for spec in specs}).prepare()
     except CycleError as error:
         cycle = " -> ".join(reversed(error.args[1]))
         hint = "Drop one of these dependencies, or move what the specs share into a spec of its own."
         raise RalphError(f"{source} has a dependency cycle: {cycle}.", hint) from None
-    return Epic("\n".join(raw[: start - 1 if start else entries[0].start]).strip(), specs)
+    return Epic("\n".join(raw[: intro_end if section.start else entries[0].start]).strip(), specs)
 
 
-def _prose(raw: list[str]) -> list[str]:
-    """The lines without markup. Those in code fences are blank, so that all keep their places."""
-    lines, fenced = [], False
-    for line in raw:
-        is_fence = line.lstrip().startswith(("```", "~~~"))
-        fenced ^= is_fence
-        plain = re.sub(r"\*\*|`|\[([^][]*)\]\([^()]*\)", lambda link: link[1] or "", line[:2000])
-        lines.append("" if fenced or is_fence else plain.rstrip())
-    return lines
+def _plain_blocks(raw: list[str]) -> Blocks:
+    # Bold goes first, since it may enclose an item's number.
+    blocks = read_blocks("\n".join(line[:2000].replace("**", "") for line in raw))
+    blocks.prose[:] = map(_plain, blocks.prose)
+    for heading in blocks.headings:  # within a spec, `#### Goal` is a field like `Goal:`
+        blocks.prose[heading.line] = f"{_plain(heading.title)}:"
+    return blocks
 
 
-def _specs_section(lines: list[str]) -> tuple[int, int]:
-    """The lines under the heading "Specs", or all of them."""
-    headings = [(n, len(h[1]), h[2]) for n, line in enumerate(lines) if (h := _HEADING.match(line))]
-    for number, level, title in headings:
-        if _ABOUT_SPECS.match(title):
-            return number + 1, next((n for n, lv, _ in headings if n > number and lv <= level), len(lines))
-    return 0, len(lines)
+def _plain(text: str) -> str:
+    return _INLINE_MARKS.sub(lambda link: link[1] or "", text).rstrip()
 
 
-def _headings(section: list[tuple[int, str]], *, inside: bool) -> list[_Entry]:
+def _specs_section(blocks: Blocks) -> tuple[int, range]:
+    """The line of the heading "Specs" and those under it, or else all lines."""
+    for heading in blocks.headings:
+        if _ABOUT_SPECS.match(_plain(heading.title)):
+            ends = (h.line for h in blocks.headings if h.line > heading.line and h.level <= heading.level)
+            return heading.line, range(heading.body, next(ends, len(blocks.lines)))
+    return 0, range(len(blocks.lines))
+
+
+def _headings(blocks: Blocks, section: range) -> list[_Entry]:
     """Outside a "Specs" section, the specs are at the level where dependencies or "Spec N" are written."""
-    starts = [(index, h) for index, (_, line) in enumerate(section) if (h := _HEADING.match(line))]
-    found: list[tuple[int, _Entry]] = []
-    for (index, heading), (end, _) in pairwise([*starts, (len(section), None)]):
-        assert heading
-        body = [line for _, line in section[index + 1 : end]]
-        found.append((len(heading[1]), _Entry(section[index][0], heading[2], body)))
-    levels = [level for level, entry in found if inside or (level > 1 and _looks_like_a_spec(entry))]
-    top = min(levels, default=0)
-    entries: list[_Entry] = []
-    current = None
-    for level, entry in found:
-        if level > top and current:
-            current.lines += [f"{entry.title}:", *entry.lines]
-        elif level == top and (not _NOT_A_SPEC.match(entry.title) or _has_needs(entry)):
-            entries.append(current := entry)
-        else:
-            current = None
-    return entries
+
+    def down_to(level: int) -> Iterator[tuple[int, _Entry]]:
+        found = [h for h in blocks.headings if h.line in section and h.level <= level]
+        for heading, following in zip_longest(found, found[1:]):
+            body = range(heading.body, following.line if following else section.stop)
+            yield heading.level, _Entry(heading.line, _plain(heading.title), body)
+
+    def has_needs(entry: _Entry) -> bool:
+        return any(_NEEDS_FIELD.match(blocks.prose[n]) for n in entry.body if not indent_of(blocks.prose[n]))
+
+    def is_marked(entry: _Entry) -> bool:
+        return has_needs(entry) or bool(_NUMBERED.match(entry.title) or _NEEDS_INLINE.search(entry.title))
+
+    own = list(down_to(6))  # each without its subsections
+    top = min((level for level, e in own if section.start or (level > 1 and is_marked(e))), default=0)
+    others = {e.start for _, e in own if _NOT_A_SPEC.match(e.title) and not has_needs(e)}
+    return [entry for level, entry in down_to(top) if level == top and entry.start not in others]
 
 
-def _has_needs(entry: _Entry) -> bool:
-    return any(_NEEDS_FIELD.match(line) for line in entry.lines if not line.startswith(" "))
-
-
-def _looks_like_a_spec(entry: _Entry) -> bool:
-    return _has_needs(entry) or bool(_NUMBERED.match(entry.title) or _NEEDS_INLINE.search(entry.title))
-
-
-def _rows(section: list[tuple[int, str]]) -> list[_Entry]:
+def _rows(blocks: Blocks, section: range) -> list[_Entry]:
+    """The parser's own rule would pass over a table whose line of dashes is missing or miscounted."""
     entries: list[_Entry] = []
     header: list[str] = []
-    for number, line in section:
-        cells = [cell.strip() for cell in line.strip().strip("|").split("|")] if "|" in line else []
+    for number in section:
+        line = blocks.prose[number]
+        cells = [cell.strip() for cell in escapedSplit(line.strip().strip("|"))] if "|" in line else []
         if not cells or not header:
             header = [cell.lower() for cell in cells]
             continue
@@ -136,21 +132,25 @@ def _rows(section: list[tuple[int, str]]) -> list[_Entry]:
         if slug(name):
             needs = next((cell for key, cell in row.items() if re.fullmatch(_NEEDS, key)), "")
             goal = next((cell for key, cell in row.items() if _GOAL_FIELD.match(f"{key}: .")), "")
-            entries.append(_Entry(number, f"{name}: {goal} depends on: {needs or 'none'}"))
+            title = f"{name}: {goal} depends on: {needs or 'none'}"
+            entries.append(_Entry(number, title, range(number + 1, number + 1)))
     return entries
 
 
-def _items(section: list[tuple[int, str]]) -> list[_Entry]:
-    entries: list[_Entry] = []
-    current = None
-    for number, line in section:
-        if item := _ITEM.match(line):
-            entries.append(current := _Entry(number, item[1]))
-        elif current and not line[:1].strip():
-            current.lines.append(line)
-        else:
-            current = None
-    return entries
+def _items(blocks: Blocks, section: range) -> list[_Entry]:
+    """The outermost items, each with all that is indented below it, however little."""
+    indents = {n: indent_of(blocks.prose[n]) for n in section if blocks.prose[n]}
+    margin = min((indents[n] for n in indents if n in blocks.items), default=0)
+    outer = [n for n in indents if indents[n] <= margin]
+    return [
+        _Entry(start, _item_text(blocks, start), range(start + 1, end))
+        for start, end in zip_longest(outer, outer[1:], fillvalue=section.stop)
+        if start in blocks.items
+    ]
+
+
+def _item_text(blocks: Blocks, line: int) -> str:
+    return re.sub(r"^\[.\] +", "", _plain(blocks.items[line]))
 
 
 def _split_title(entry: _Entry) -> tuple[str, str, str]:
@@ -175,22 +175,23 @@ def _names(entries: list[_Entry], source: str) -> tuple[list[str], dict[str, str
     return list(names), aliases | names
 
 
-def _goal(entry: _Entry) -> str:
-    stated = next((goal[1] for line in entry.lines if (goal := _GOAL_FIELD.match(line))), "")
-    prose = next((line for line in entry.lines if line.strip() and not _NEEDS_FIELD.match(line)), "")
+def _goal(blocks: Blocks, entry: _Entry) -> str:
+    lines = [blocks.prose[number] for number in entry.body]
+    stated = next((goal[1] for line in lines if (goal := _GOAL_FIELD.match(line))), "")
+    prose = next((line for line in lines if line and not _NEEDS_FIELD.match(line)), "")
     return one_line(stated or _split_title(entry)[2] or prose, 300)
 
 
-def _needs(entry: _Entry) -> Iterator[str]:
+def _needs(blocks: Blocks, entry: _Entry) -> Iterator[str]:
     said = [inline[1]] if (inline := _NEEDS_INLINE.search(entry.title)) else []
-    bullets = None  # the indent of a field whose value is the list below it
-    for line in entry.lines:
-        indent, item = len(line) - len(line.lstrip()), _ITEM.match(line.lstrip())
+    bullets = None  # the least indent of the list that is a field's value
+    for number in entry.body:
+        line, is_item = blocks.prose[number], number in blocks.items
         if written := _NEEDS_FIELD.match(line):
             said.append(written[1])
-            bullets = None if written[1].strip() else indent + bool(item)
-        elif item and bullets is not None and indent >= bullets:
-            said.append(item[1])
+            bullets = None if written[1].strip() else indent_of(line) + (1 if is_item else 0)
+        elif is_item and bullets is not None and indent_of(line) >= bullets:
+            said.append(_item_text(blocks, number))
         elif line:
             bullets = None
     for text in said:
