@@ -15,6 +15,7 @@ from gitralph.cli.shared import here, print_json
 from gitralph.errors import ExitCode, RalphError
 from gitralph.git import Repo
 from gitralph.runner.events import Emit, Ending, Event
+from gitralph.runner.finishing import late_ticks
 from gitralph.runner.sharing.reactions import Reactions
 from gitralph.runner.starting import start as runner
 from gitralph.runner.starting.choosing import StartRequest
@@ -52,6 +53,8 @@ def run(
     if isinstance(routed, Ending):
         return _conclude(None, routed, mode, shown=False)
     opening = prepare(repo, routed)
+    if opening.follows and not mode.dry_run and late_ticks.deliver(Address(repo, opening.follows.name)):
+        opening = prepare(repo, routed)
     if not opening.is_new:
         consent.grant_flags(session := Session(opening.address), request.flags)
         consenting.ask(session, opening.state, trust=mode.trust)

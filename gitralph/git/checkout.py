@@ -1,18 +1,19 @@
 """Worktrees that people use: their own checkout, and the one that a session's branch has."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from itertools import islice
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from gitralph.files import remove
 from gitralph.git.command import Git, GitError, nul_separated
 from gitralph.git.repository import Repo
 from gitralph.git.scratch import LITTER
-from gitralph.git.types import Change, Entry, short_name
+from gitralph.git.types import GITLINK_MODE, Change, Entry, short_name
 
 _OPERATIONS = {
     "rebase-merge/head-name": "rebase",
@@ -43,6 +44,10 @@ def operation_on(repo: Repo, branch: str) -> str | None:
                 if os.fsdecode((git_dir / file).read_bytes()).strip() in names:
                     return operation
     return None
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    return os.path.lexists(one) and os.path.samestat(one.lstat(), other.lstat())
 
 
 @dataclass(frozen=True)
@@ -109,38 +114,71 @@ class Checkout:
         )
         return [line[3:] for line in self.git.fields(*status)]
 
-    def overlaps(self, changes: Iterable[Change]) -> list[str]:
-        """The paths among `changes` that hold something uncommitted, ignored files included."""
+    def overlaps(self, changes: Sequence[Change]) -> list[str]:
+        """The uncommitted files that `changes` would overwrite or remove, ignored ones included."""
         edits = set(self.edits())
-        used = {
-            path: new for path, old, new in changes if path in edits or (not old and self._has_file(path))
-        }
+        edited = {path: new for path, _, new in changes if path in edits}
         # A merge that was cut short has staged its files already.
-        return sorted(path for path, staged in self.staged(used).items() if staged != used[path])
+        found = [path for path, staged in self.staged(edited).items() if staged != edited[path]]
+        return sorted({*found, *self._untracked_in_the_way(changes)})
 
-    def _has_file(self, path: str) -> bool:
-        return (self.path / path).is_symlink() or (self.path / path).is_file()
+    def _untracked_in_the_way(self, changes: Sequence[Change]) -> list[str]:
+        """Git takes an ignored file for expendable, and deletes it to make room."""
+        # In lower case, for a file system on which a renamed file is in its own way.
+        leaving = {path.lower(): path for path, old, new in changes if old and not new}
 
-    def carry(self, old: str, new: str) -> bool:
-        """Bring index and files from `old` to `new`. False, with nothing touched, if an edit is in the way."""
+        def stays(path: str) -> bool:
+            twin = leaving.get(path.lower())
+            return twin is None or not (twin == path or _same_file(self.path / twin, self.path / path))
+
+        arriving = (path for path, old, new in changes if new and not old and new.mode != GITLINK_MODE)
+        found = (file for path in arriving for file in islice(filter(stays, self._occupants(path)), 50))
+        return [path for path, staged in self.staged(found).items() if not staged]
+
+    def _occupants(self, path: str) -> Iterator[str]:
+        """The files at `path`, below it, or in the place of one of its folders."""
+        for part in (*reversed(PurePosixPath(path).parents[:-1]), PurePosixPath(path)):
+            place = self.path / part
+            if not os.path.lexists(place):
+                return
+            if place.is_symlink() or not place.is_dir():
+                yield str(part)
+                return
+        files = (file for file in place.rglob("*") if file.is_symlink() or not file.is_dir())
+        yield from (file.relative_to(self.path).as_posix() for file in files)
+
+    def carry(self, repo: Repo, old: str, new: str) -> str | None:
+        """Bring index and files from the tree `old` to `new`; or touch nothing, and say what is in the way."""
+        if files := self._untracked_in_the_way(repo.objects.changes(old, new)):
+            return ", ".join(files[:10])
         if not self.git.attempt("read-tree", "-m", "-u", old, new).returncode:
-            return True
+            return None
         self.git.attempt("update-index", "-q", "--refresh")  # a file that was only touched looks edited
-        return not self.git.attempt("read-tree", "-m", "-u", old, new).returncode
+        done = self.git.attempt("read-tree", "-m", "-u", old, new)
+        return done.stderr.decode(errors="replace").strip() if done.returncode else None
 
     def detach(self, commit: str) -> None:
         self.git("update-ref", "--no-deref", "-m", "git ralph: keep edits", "HEAD", commit)
 
     def attach(self, branch: str) -> bool:
-        switch = ("-c", "core.hooksPath=/dev/null", "switch", "-q", short_name(branch))
+        switch = (
+            "-c",
+            "core.hooksPath=/dev/null",
+            "switch",
+            "-q",
+            "--no-overwrite-ignore",
+            short_name(branch),
+        )
         return self.git.maybe(*switch) is not None
 
     def staged(self, paths: Iterable[str]) -> dict[str, Entry | None]:
         entries: dict[str, Entry | None] = dict.fromkeys(paths)
-        for line in self.git.fields("ls-files", "-z", "--stage", "--", *entries) if entries else ():
+        named = entries if len(entries) < 1000 else ()  # more might not fit on a command line
+        for line in self.git.fields("ls-files", "-z", "--stage", "--", *named) if entries else ():
             facts, _, path = line.partition("\t")
             mode, oid, _ = facts.split()
-            entries[path] = Entry(oid, int(mode, 8))
+            if path in entries:
+                entries[path] = Entry(oid, int(mode, 8))
         return entries
 
     def stage(self, entries: Mapping[str, Entry | None]) -> None:

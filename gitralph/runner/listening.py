@@ -10,7 +10,7 @@ from gitralph.runner.ledger import Ledger
 from gitralph.session.delivery import without_ticks
 from gitralph.session.store import Draft
 from gitralph.workflow import plans
-from gitralph.workflow.intake import is_another_branchs, take_in
+from gitralph.workflow.intake import dropped, is_another_branchs, take_in
 
 _ON_BRANCH = "plans/0/branch"  # the branch's version of the user's file, as it was last taken in
 
@@ -20,6 +20,7 @@ class TaskFileWatch:
         self._context, self._ledger, self._standing = context, ledger, ledger.standing
         self._name = self._standing.session.state.task_file
         self._stamp = self._file_stamp()
+        self._head = self._standing.repo.head()  # when the file last changed
         self._reads = 0
 
     def listen(self) -> None:
@@ -31,6 +32,8 @@ class TaskFileWatch:
                 self._from_branch()
         except RalphError as error:  # perhaps it is half typed
             self._context.emit(Notice(f"The tasks stay as they were. {error.message}"))
+        if stamp != self._stamp:
+            self._head = self._standing.repo.head()
         self._stamp, self._reads = stamp, reads
 
     def _file_stamp(self) -> tuple[int, int] | None:
@@ -46,13 +49,18 @@ class TaskFileWatch:
         before = session.read(plans.SOURCE)
         if session.secrets.scrub(now) == before or is_another_branchs(standing.repo, session.state):
             return
-        # Where an agent could have written the file, it must not be able to tick or drop a task that way.
-        if not (self._context.confined and standing.plan and standing.plan.path):
-            was, left = (self._open_in(data) for data in (before or now, session.secrets.scrub(now)))
-            if was - left:
-                raise RalphError(f"{name} now lacks an open task; the next `git ralph start` takes that in.")
+        was, left = (self._open_in(data) for data in (before or now, session.secrets.scrub(now)))
+        # An agent that could have written the file must not be able to tick or drop a task that way.
+        out_of_reach = self._context.confined and standing.plan and standing.plan.path
+        if was - left and (not out_of_reach or self._was_restored(now)):
+            raise RalphError(f"{name} now lacks an open task; the next `git ralph start` takes that in.")
         session.write(f"Take in changes to {name}", lambda draft: take_in(standing, draft))
         self._announce(name)
+
+    def _was_restored(self, data: bytes) -> bool:
+        """`git stash` takes edits out of the file for a while, and means nothing by that."""
+        repo = self._standing.repo
+        return data == repo.read_file(repo.objects.tree_of(self._head), str(self._name))
 
     def _open_in(self, data: bytes) -> Counter[str]:
         return Counter(
@@ -88,5 +96,8 @@ class TaskFileWatch:
         self._announce(name)
 
     def _announce(self, name: str) -> None:
+        was_open = self._standing.progress.open
         self._ledger.refresh_views("Update the views")
-        self._context.emit(Notice(f"Took in your changes to {name}."))
+        self._context.emit(
+            Notice(f"Took in your changes to {name}. {dropped(self._standing, was_open)}".strip())
+        )

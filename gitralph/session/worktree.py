@@ -9,6 +9,7 @@ from gitralph.git.checkout import Checkout, worktrees
 from gitralph.resources import user_state_folder
 from gitralph.session.address import Address
 from gitralph.session.lock import branch_lock, remove_stale
+from gitralph.text import numbered, one_line
 
 
 def users_repo(repo: Repo) -> Repo:
@@ -46,11 +47,20 @@ def ensure(address: Address) -> Path:
     found = _checkout_of(address)
     if found and found.path != path.with_name(f"{path.name}.new"):
         return found.path
+    _set_aside_if_orphaned(address)
     if not path.exists():
         return Checkout.add(repo, path, address.branch).path
     if is_disposable(address):
         Checkout(path).attach(address.branch)
     return path
+
+
+def _set_aside_if_orphaned(address: Address) -> None:
+    """A repository that was deleted, or a pruned entry, leaves files in which nothing can tell edits apart."""
+    path = address.worktree
+    if path.exists() and all(listed.path != path for listed in worktrees(address.repo)):
+        places = (address.folder.with_name(name) for name in numbered(f"{address.name}~orphaned"))
+        path.rename(next(place for place in places if not place.exists()))
 
 
 def is_disposable(address: Address) -> bool:
@@ -66,6 +76,7 @@ def is_disposable(address: Address) -> bool:
 def remove(address: Address) -> bool:
     """Remove the worktree unless it holds a person's work. Returns whether it is gone."""
     repo, path = address.repo, address.worktree
+    _set_aside_if_orphaned(address)
     if path.exists() and (not is_disposable(address) or Checkout(path).has_ignored_files()):
         return False
     if any(listed.path == path for listed in worktrees(repo)):
@@ -104,21 +115,22 @@ def move_branch(address: Address, old: str, new: str, *, insist: bool = True) ->
 
 def _move(address: Address, old: str, new: str, insist: bool) -> str | None:
     repo, notice = address.repo, None
-    same_files = repo.objects.tree_of(old) == repo.objects.tree_of(new)
-    checkout = None if same_files else _checkout_of(address)
-    if checkout and not checkout.carry(old, new):
+    before, after = repo.objects.tree_of(old), repo.objects.tree_of(new)
+    checkout = None if before == after else _checkout_of(address)
+    if checkout and (obstacle := checkout.carry(repo, before, after)) is not None:
         if not insist:
-            hint = "Commit or stash them there, then run this again."
-            raise RalphError(f"Uncommitted edits in {checkout.path} would be overwritten.", hint)
+            hint = "Commit, stash or move them there, then run this again."
+            raise RalphError(f"Uncommitted edits in {checkout.path} would be overwritten: {obstacle}", hint)
         checkout.detach(old)
         notice = (
-            f"Your uncommitted edits in {checkout.path} overlap new work, so that worktree stays as it is, "
-            f"on a detached HEAD. Rejoin the branch there with `git switch --merge {address.short_branch}`."
+            f"Your uncommitted edits in {checkout.path} overlap new work ({one_line(obstacle)}), "
+            "so that worktree stays as it is, on a detached HEAD. "
+            f"Rejoin the branch there with `git switch --merge {address.short_branch}`."
         )
     try:
         repo.refs.update(Update(address.branch, new, old))
     except RefMoved:
         if checkout and not notice:
-            checkout.carry(new, old)
+            checkout.carry(repo, after, before)
         raise
     return notice

@@ -80,9 +80,9 @@ def _suggestion(root: Path) -> str:
 
 
 def locate(root: Path, given: Path | None) -> Path:
-    """The task file that the user means: `given`, the one in the folder `given`, or PRD.md."""
+    """The task file that the user means: `given`, the one in the folder `given`, or PRD.md at the root or here."""
     if given is None:
-        if default := find_default(root):
+        if default := find_default(root) or (Path.cwd().is_relative_to(root) and find_default(Path.cwd())):
             return default
         raise RalphError(f"There is no PRD.md in {root}.", _suggestion(root))
     if os.path.isdir(given):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)

@@ -1,12 +1,17 @@
 """Taking the user's task file and its spec folder into a session, committed or not."""
 
+import filecmp
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from gitralph import tasks
 from gitralph.git import Repo
+from gitralph.git.checkout import Checkout
 from gitralph.session.memo import files_seen
 from gitralph.session.records import State
 from gitralph.session.store import Draft
+from gitralph.tasks import Task
+from gitralph.text import at_most, one_line
 from gitralph.workflow import plans
 from gitralph.workflow.definition import FOLDER, inside
 from gitralph.workflow.plans import Plan
@@ -15,6 +20,17 @@ from gitralph.workflow.supplies import TASK_LIST
 
 _PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
 _CONTRACTS = (".json", ".yaml", ".yml", ".graphql", ".proto", ".feature")  # never carried if ignored
+_SPEC_HOMES = frozenset({"specs", ".specify", ".kiro", "openspec"})
+_SPEC_DOCUMENTS = (
+    "spec",
+    "plan",
+    "requirements",
+    "design",
+    "research",
+    "data-model",
+    "quickstart",
+    "proposal",
+)
 _CARRIED_FILES = 200
 _CARRIED_BYTES = 1_000_000
 
@@ -39,6 +55,15 @@ def session_folder(state: State) -> str | None:
     return state.options.variables.get(FOLDER) or (spec_folder(state.task_file) if state.task_file else None)
 
 
+def _spec_places(state: State) -> list[str]:
+    """What is carried is pushed, and a folder such as `docs` may hold anything beside its tasks.md."""
+    if not (folder := session_folder(state)):
+        return []
+    if FOLDER in state.options.variables or _SPEC_HOMES.intersection(PurePosixPath(folder).parts[:-1]):
+        return [folder]
+    return [f"{folder}/{name}.md" for name in _SPEC_DOCUMENTS]
+
+
 def is_prose(path: str) -> bool:
     return PurePosixPath(path).suffix.lower() in _PROSE
 
@@ -47,6 +72,10 @@ def is_another_branchs(repo: Repo, state: State) -> bool:
     """Whether the task file in the checkout is that of a branch other than the session's base."""
     if not state.task_file or not state.base or repo.current_branch() == state.base:
         return False
+    elsewhere, own = Checkout.of_branch(repo, state.base), repo.root / state.task_file
+    if elsewhere and own.is_file():  # each worktree has uncommitted files of its own
+        theirs = elsewhere.path / state.task_file
+        return not (theirs.is_file() and filecmp.cmp(own, theirs, shallow=False))
     here, on_base = (repo.refs.get(f"{commit}:{state.task_file}") for commit in (repo.head(), state.base))
     return here != on_base and here != repo.refs.get(f"{state.start}:{state.task_file}")
 
@@ -55,12 +84,19 @@ def take_in(standing: Standing, draft: Draft) -> None:
     """Add to `draft` what changed in the user's files since the session last looked."""
     task_file = draft.state.task_file
     if not (standing.plan and is_another_branchs(standing.repo, draft.state)):
-        for path in filter(None, (session_folder(draft.state), *standing.workflow.carry)):
+        for path in (*_spec_places(draft.state), *standing.workflow.carry):
             _carry(standing, draft, inside(path))
         if task_file and (standing.repo.root / task_file).is_file():
             _take_tasks(standing, draft, task_file)
     if isinstance(data := draft.files.pop(f"supplied/{TASK_LIST}", None), bytes):
         draft.files |= Plan(plans.USERS_FILE, None, plans.read(data, "tasks.md", standing.settings)).files()
+
+
+def dropped(standing: Standing, was_open: Sequence[Task]) -> str:
+    """Names the open tasks that the list no longer has, if any."""
+    known = standing.plan.tasks.by_id if standing.plan else {}
+    gone = [one_line(task.title, 60) for task in was_open if task.id not in known]
+    return f"No longer tasks: {'; '.join(at_most(10, gone))}." if gone else ""
 
 
 def _take_tasks(standing: Standing, draft: Draft, task_file: str) -> None:

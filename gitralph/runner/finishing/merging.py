@@ -3,15 +3,15 @@
 import shlex
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from gitralph import tasks
 from gitralph.config import FinishMode
 from gitralph.errors import ExitCode, RalphError
 from gitralph.gates import is_manifest
 from gitralph.git import GitError, Update, short_name
 from gitralph.git.checkout import Checkout, operation_on
 from gitralph.runner.events import Ending, Suggestion
-from gitralph.runner.finishing import closing, squash
+from gitralph.runner.finishing import closing, late_ticks, squash
 from gitralph.runner.finishing.squash import Squash
 from gitralph.runner.ledger import Ledger
 from gitralph.session import worktree
@@ -108,8 +108,8 @@ def deliver(ledger: Ledger, target: Target, built: Squash, how: FinishMode) -> E
         assert checkout
         before = checkout.staged(change.path for change in changes)
         tree = repo.objects.edit(built.base_tree, {path: new for path, _, new in changes})
-        if not checkout.carry(built.base_tree, tree):
-            return _overlap([], how)
+        if (obstacle := checkout.carry(repo, built.base_tree, tree)) is not None:
+            return _overlap([obstacle], how)
         checkout.stage(before)
     elif built.tree != built.base_tree:
         parents = [target.tip] if target.tip else []
@@ -129,17 +129,25 @@ def deliver(ledger: Ledger, target: Target, built: Squash, how: FinishMode) -> E
             return Ending(ExitCode.NEEDS_PERSON, headline, [error.stderr], [_MERGE_AGAIN])
     squash.write_copies(copies)
     ending = _close(ledger, target, commit, applied=how == "apply")
-    manifests = [path for path, old, _ in changes if old and is_manifest(path)]
-    install = [f"{', '.join(manifests[:3])} changed: install your dependencies again."] * bool(manifests)
-    return replace(ending, details=[*ending.details, *install, *_added_meanwhile(standing)])
+    details = [*ending.details, *_about_the_task_file(standing, built, copies)]
+    if manifests := [path for path, old, _ in changes if old and is_manifest(path)]:
+        details.append(f"{', '.join(manifests[:3])} changed: install your dependencies again.")
+    return replace(ending, details=details)
 
 
-def _added_meanwhile(standing: Standing) -> list[str]:
-    """The user's file is read at a start, so tasks that they wrote since are still to do."""
-    name = standing.session.state.task_file
+def _about_the_task_file(standing: Standing, built: Squash, copies: dict[Path, bytes]) -> list[str]:
+    name, progress = standing.session.state.task_file, standing.progress
+    file = next((file for file in built.own if file.path == name), None)
+    if not file:
+        return []
+    copy = next((data for place, data in copies.items() if place.as_posix().endswith(file.path)), None)
+    if copy is None and not file.committed:
+        late_ticks.owe(standing.session.address)
+        return [f"{name} is not in your checkout. Once it is back, `git ralph start` ticks it."]
+    # Tasks that the user wrote too late for this session are still to do.
     with suppress(RalphError):
-        due = plans.read(tasks.load(standing.repo.root / name), name, standing.settings).due if name else []
-        if new := max(0, len(due) - len(standing.progress.open) - len(standing.progress.skipped)):
+        due = plans.read(copy, file.path, standing.settings).due if copy else []
+        if new := max(0, len(due) - len(progress.open) - len(progress.skipped)):
             return [f"{name} has {count(new, 'new task')}; `git ralph start` begins a session for that."]
     return []
 
@@ -150,7 +158,7 @@ def _listed(paths: list[str]) -> list[str]:
 
 def _overlap(details: list[str], how: FinishMode) -> Ending:
     again = Suggestion(
-        "git ralph merge" + " --apply" * (how == "apply"), "once you have committed or stashed them"
+        "git ralph merge" + " --apply" * (how == "apply"), "once you have committed, stashed or moved them"
     )
     headline = "Not merged: uncommitted changes in your checkout are in the way. Nothing was changed."
     return Ending(ExitCode.NEEDS_PERSON, headline, details, [again])

@@ -52,11 +52,13 @@ class Squash:
     delivered: dict[str, bytes]  # those of `own` that `tree` holds
 
     def users_copies(self, home: Path, checkout: Checkout | None) -> dict[Path, bytes]:
-        """What to write afterwards. `checkout` has the base; untracked files are in `home`."""
+        """What to write afterwards. `checkout` has the base; failing that, untracked files are in `home`."""
         copies = {}
         for file in self.own:
-            folder = (checkout.path if checkout else None) if file.committed else home
-            if folder and (place := folder / file.path).is_file():
+            folders = [checkout.path] if checkout else []
+            if not file.committed:
+                folders.append(home)
+            if place := next((path for one in folders if (path := one / file.path).is_file()), None):
                 theirs = place.read_bytes()
                 untouched = file.committed and theirs == file.on_base
                 copies[place] = self.delivered[file.path] if untouched else file.merged_with(theirs)

@@ -109,7 +109,7 @@ def _worktree(address: Address) -> Iterator[Check]:
     if not address.worktree.exists():
         yield Check("worktree", "warn", "the branch's worktree is gone", "`git ralph path` makes it again.")
     elif Checkout(address.worktree).head() is None:
-        remedy = f"git worktree repair {shlex.quote(str(address.worktree))}"
+        remedy = "`git ralph path` moves its files aside, and makes it again."
         yield Check("worktree", "warn", "the branch's worktree has lost its repository", remedy)
     else:
         remedy = f"git -C {shlex.quote(str(address.worktree))} switch --merge {address.short_branch}"

@@ -16,6 +16,10 @@ def opened(context: Context, standing: Standing) -> Opened:
     progress, state = standing.progress, standing.session.state
     task_list = standing.plan.tasks if standing.plan else None
     facts = describe(context, state, state.gates, task_list, len(progress.open))
+    if carried := sorted(standing.carried()):
+        facts.append(
+            ("carried", f"uncommitted, but stored with the session: {', '.join(at_most(5, carried))}")
+        )
     shown = {change.path for change in standing.overlay()}
     edits = [] if state.iterations else Checkout(context.repo.root).edits()
     if unseen := [path for path in edits if path not in shown and not path.startswith(f"{PROJECT_FOLDER}/")]:

@@ -149,8 +149,10 @@ def _default_name(request: StartRequest, task_file: str | None, folder: str | No
 
 def _require_free(address: Address) -> None:
     refs, name = address.repo.refs, address.name
-    parent = ["refs/heads/ralph"] if refs.get("refs/heads/ralph") else []
-    for ref in [*parent, *refs.under(address.branch, address.namespace)]:
+    if refs.get("refs/heads/ralph"):
+        hint = "Rename it: `git branch -m ralph NEW`."
+        raise RalphError("A branch named ralph is in the way of every branch under ralph/.", hint)
+    for ref in refs.under(address.branch, address.namespace):
         hint = "Rename it with `git branch -m`, choose another --name, or `git ralph fetch` its session."
         raise RalphError(f"{short_name(ref)} exists, and is in the way of session {name}.", hint)
     for ref in refs.under(f"refs/remotes/*/{address.short_branch}"):

@@ -3,15 +3,16 @@
 from gitralph.git import EMPTY_TREE, Update
 from gitralph.runner import steering
 from gitralph.runner.context import Context
+from gitralph.runner.events import Notice
 from gitralph.runner.ledger import Ledger
 from gitralph.runner.recovery import recover
 from gitralph.runner.starting.baseline import choose_gates
 from gitralph.runner.starting.opening import Opening
-from gitralph.session import worktree
+from gitralph.session import lifecycle, worktree
 from gitralph.session.store import Draft, Session
 from gitralph.text import one_line
 from gitralph.workflow import consent
-from gitralph.workflow.intake import take_in
+from gitralph.workflow.intake import dropped, take_in
 from gitralph.workflow.standing import Standing
 
 
@@ -20,6 +21,8 @@ def create(session: Session, opening: Opening) -> None:
     if not state.start:  # a branch needs a commit to start from, and the user's stays unborn
         state.start = session.repo.write_commit(EMPTY_TREE, [], "chore: start from nothing\n", public=True)
     what = one_line(state.goal or state.task_file or state.workflow, 80)
+    if session.address.folder.exists():  # of an earlier repository at this path
+        lifecycle.remove_folders(session.address)
     consent.started_here(session.address, state)
     session.create(Draft(state, f"Open session {state.name}: {what}"))
 
@@ -40,9 +43,12 @@ def resume(context: Context, session: Session, opening: Opening) -> Ledger:
         draft.files |= {f"supplied/{step}": data for step, data in opening.supplied.items()}
         take_in(standing, draft)
 
+    was_open = standing.progress.open
     session.write("Pin the settings, gates and tasks", pin)
     consent.note_files(session)
     ledger.refresh_views("Start the run" if opening.is_new else "Resume the run")
+    if gone := dropped(standing, was_open):
+        context.emit(Notice(gone))
     if opening.first:
         steering.enter(ledger, opening.first)
     return ledger
