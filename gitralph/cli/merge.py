@@ -15,10 +15,12 @@ def command(apply: bool, into: str | None, partial: bool, name: str | None) -> i
     The result is gated in a fresh checkout first. A conflict, or an uncommitted edit that is in the way,
     changes nothing.
     """
-    from gitralph.cli.running import showing
+    from gitralph.cli.running import run, showing
     from gitralph.runner.finishing.request import merge
+    from gitralph.specs.auditing import follow_up
 
     address = find_session(name)
     with showing(address, Mode()) as emit:
         emit(ending := merge(address, emit, "apply" if apply else "merge", into=into, partial=partial))
-    return ending.code
+    audit = follow_up(address, ending)
+    return run(audit, Mode()) if audit else ending.code

@@ -12,6 +12,7 @@ from gitralph.engines.events import (
     ToolUse,
     Waiting,
 )
+from gitralph.engines.gemini import borrowed_files
 from gitralph.engines.health import EngineHealth, diagnose
 from gitralph.engines.roster import NoEngine
 from gitralph.engines.turn import Request, Turn
@@ -31,5 +32,6 @@ __all__ = [
     "ToolUse",
     "Turn",
     "Waiting",
+    "borrowed_files",
     "diagnose",
 ]

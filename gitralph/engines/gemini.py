@@ -5,7 +5,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from gitralph.engines.engine import Call, Engine, Launch, option
@@ -14,9 +14,12 @@ from gitralph.engines.loose_json import Json
 from gitralph.engines.prompt import no_command, no_mentions
 from gitralph.engines.stream import TEXT_LIMIT, Failure, JsonStream, brief, by_status, last_words, subject
 from gitralph.errors import RalphError
+from gitralph.files import write_file
 from gitralph.process import Exit
+from gitralph.resources import IO_FOLDER
 
 _POLICY = Path(__file__).with_name("gemini_policy.toml")
+_BORROWING = f"{IO_FOLDER}/borrowing"
 _NOT_LOGGED_IN = 41
 # It exits with the HTTP status modulo 256.
 _STATUSES = {status % 256: status for status in (400, 401, 402, 403, 404, 408, 429, 500, 502, 503, 504)}
@@ -57,6 +60,7 @@ def _thinking_level(workspace: Path, effort: str) -> Iterator[None]:
     except (ValueError, AttributeError) as error:
         hint = "Make it a plain JSON file, or drop --effort."
         raise RalphError(f"The effort cannot be added to .gemini/settings.json: {error}.", hint) from None
+    write_file(workspace / _BORROWING, b"")
     folder.mkdir(exist_ok=True)
     file.write_bytes(lent := json.dumps(settings, indent=2).encode())
     try:
@@ -68,6 +72,13 @@ def _thinking_level(workspace: Path, effort: str) -> Iterator[None]:
                 file.write_bytes(own)
             elif not had_folder and not any(folder.iterdir()):
                 folder.rmdir()
+        with suppress(OSError):
+            (workspace / _BORROWING).unlink()
+
+
+def borrowed_files(workspace: Path) -> list[str]:
+    """The project's files that hold our settings, in a workspace whose runner was killed."""
+    return [".gemini/settings.json"] if (workspace / _BORROWING).exists() else []
 
 
 def _logins(env: Mapping[str, str], model: str) -> tuple[str, ...]:

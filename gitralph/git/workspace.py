@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from gitralph.errors import RalphError
 from gitralph.files import remove
 from gitralph.git.command import Git, GitError, nul_separated
 from gitralph.git.repository import Repo
@@ -18,6 +19,10 @@ from gitralph.resources import IO_FOLDER
 _CACHE_MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg")
 # Ignored folders that are too dear to make again for every run.
 _DEPENDENCIES = frozenset({"node_modules", ".venv", "venv", ".tox", "target", ".gradle", "vendor"})
+_BY_PRODUCT = re.compile(
+    r"(^|/)(\.|(node_modules|__pycache__|venv|target|vendor|dist|build|out|bin|obj|coverage|htmlcov|tmp|logs?)(/|$))"
+    r"|\.(pyc|egg-info|log|lock|o|so|class|tsbuildinfo)/?$"
+)
 _OWN_SETTINGS = (
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
@@ -31,11 +36,20 @@ _OWN_SETTINGS = (
 )
 
 
+class Unstorable(RalphError):
+    """A changed path is of a kind that git cannot hold."""
+
+
 @dataclass
 class Status:
     modified: list[str] = field(default_factory=list)
+    deleted: list[str] = field(default_factory=list)
     untracked: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
+
+    @property
+    def tracked(self) -> list[str]:
+        return [*self.modified, *self.deleted]
 
 
 def included_files(checkout: Path) -> list[str]:
@@ -66,6 +80,7 @@ class Workspace:
         self.tree = EMPTY_TREE
         self._index = path.with_name(f"{path.name}.index")
         self._excludes = path.with_name(f"{path.name}.exclude")
+        self._ours: set[str] = set()  # ignored at our wish
         self._kept: set[str] = set()
         self._patterns = [*self._users_patterns(), *LITTER]
         self._indexed: str | None = None
@@ -99,6 +114,7 @@ class Workspace:
         patterns = ("/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", name) for name in names)
         self._patterns = list(dict.fromkeys([*self._patterns, *patterns]))
         self._excludes.write_bytes(os.fsencode("\n".join(self._patterns) + "\n"))
+        self._ours.update(names)
         if keep:
             self._kept.update(names)
 
@@ -119,7 +135,7 @@ class Workspace:
             if kind == "!" or (kind == "?" and path.startswith(f"{IO_FOLDER}/")):
                 status.ignored.append(path)
             elif kind != " ":
-                (status.untracked if kind == "?" else status.modified).append(path)
+                {"?": status.untracked, "D": status.deleted}.get(kind, status.modified).append(path)
         untracked = [PurePosixPath(path) for path in status.untracked]
         caches = {str(path.parent) for path in untracked if path.name in _CACHE_MARKERS} - {"."}
         nested = [path for path in status.untracked if path.endswith("/")]
@@ -159,10 +175,10 @@ class Workspace:
         for paths, ignored in ((status.untracked, False), (status.ignored, True)):
             for path in paths:
                 self._remove_unless_kept(path.rstrip("/"), ignored=ignored)
-        if shown != self._indexed or status.modified:
+        if shown != self._indexed or status.tracked:
             held, self._indexed = self._indexed, None
             # From files that are known to be clean, git need not look at every one of them again.
-            if not held or status.modified or self._git.maybe("read-tree", "-m", "-u", held, shown) is None:
+            if not held or status.tracked or self._git.maybe("read-tree", "-m", "-u", held, shown) is None:
                 self._git("read-tree", "--reset", "-u", shown)
         self.tree, self._indexed = tree, shown
         self._scratch.reset(head, self._index, "\n".join(self._patterns) + "\n")
@@ -185,11 +201,7 @@ class Workspace:
         listing = self._git.fields("ls-files", "-z", "--stage")
         links = [line for line in listing if line.startswith(f"{GITLINK_MODE:o}")]
         paths = [line.partition("\t")[2] for line in links]
-        if (
-            links != self._gitlinks
-            or not set(paths).isdisjoint(status.modified)
-            or self.edited_in_submodule()
-        ):
+        if links != self._gitlinks or not set(paths).isdisjoint(status.tracked) or self.edited_in_submodule():
             self._scratch.init_submodules(self.tree)
             self._gitlinks = links
             files = (file for path in paths for file in (self.path / path).rglob("*") if not file.is_dir())
@@ -206,7 +218,13 @@ class Workspace:
         status = self.status()
         changed = [*status.modified, *status.untracked]
         for path in changed:
+            file = self.path / path
+            if not (file.is_symlink() or file.is_dir() or (file.is_file() and os.access(file, os.R_OK))):
+                raise Unstorable(f"{path} is not a regular file that can be read", "Remove it.")
             prepare(path)
+        if status.deleted:  # apart from the rest: a link may stand where their folder was
+            self._indexed = None
+            self._git("update-index", "--force-remove", "-z", "--stdin", stdin=nul_separated(status.deleted))
         if changed or self._indexed is None:
             self._indexed = None
             paths = nul_separated(changed)
@@ -220,6 +238,11 @@ class Workspace:
             if objects.entry(self.tree, path) == old != new == objects.entry(indexed, path)
         }
         return objects.edit(indexed, shown_only)
+
+    def left_out(self) -> list[str]:
+        """What the last snapshot lacks because the project ignores it, usual by-products aside."""
+        ignored = self._known.ignored if self._known else []
+        return [p for p in ignored if p.rstrip("/") not in self._ours and not _BY_PRODUCT.search(p)]
 
     def assume(self, tree: str) -> None:
         """Take the files as they are to be work on `tree`. The old index may name objects that gc has removed."""

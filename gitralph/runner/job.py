@@ -11,6 +11,7 @@ from gitralph.session.records import Gate, Record, Result
 from gitralph.tasks import Task
 from gitralph.workflow.briefing import Briefing
 from gitralph.workflow.definition import REPAIR
+from gitralph.workflow.plans import Plan
 
 
 @dataclass
@@ -38,10 +39,10 @@ class Job:
     start: str  # the commit that the work starts from: the tip, or a candidate that has not landed
     start_tree: str
     seed: str  # the files that the agent finds: `start_tree`, with an earlier attempt's work on top
-    protected: tuple[str, ...]  # paths whose edits are discarded
+    plan: Plan | None  # the task list that the agent sees
     task: Task | None = None
     supplied: bytes | None = None  # the user's own version of the step's artifact, in place of a turn
-    salvage: bool = True  # whether the turn's files are kept after a crash
+    salvage: bool = True  # False for throwaway code, which is not kept after a crash
     workspace: Workspace | None = None
     busy: bool = False
     work: Outcome | None = None  # set when the turn has ended

@@ -84,7 +84,7 @@ class Ledger:
         return record
 
     def _cleaned(self, record: Record) -> Record:
-        record.seconds = round(time.time() - record.started, 3)
+        record.seconds = round(record.seconds or time.time() - record.started, 3)
         record.feedback = printable(tail(record.feedback, 8000))
         for run in record.gates:
             run.output = printable(tail(run.output, 1500 if run.status == "passed" else 6000))

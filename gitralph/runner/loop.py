@@ -133,6 +133,7 @@ class Loop:
                     return self._why_no_work(step)
             return self._finish()
         except Interrupted:
+            standing.refresh()
             return self._must_end()
 
     def _why_no_work(self, step: Step) -> Ending | None:
@@ -180,12 +181,15 @@ class Loop:
         )
 
     def _must_end(self) -> Ending | None:
-        control = self._control
+        control, state = self._control, self._standing.session.state
+        if state.status != "open":
+            code = ExitCode.INTERRUPTED if control.interrupted else ExitCode.FINISHED
+            return Ending(code, f"Session {state.name} was {state.status}.")
         if control.interrupted:
             return endings.stopped("Interrupted. Unfinished work is kept.", ExitCode.INTERRUPTED)
         if control.out_of_time:
             return endings.limited(f"the time limit of {duration(self._settings.max_time or 0)}")
-        if control.stopping or self._standing.session.state.status != "open":
+        if control.stopping:
             return endings.stopped("Stopped, as asked.")
         return self._workers.halt
 

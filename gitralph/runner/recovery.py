@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gitralph.git.workspace import Workspace
+from gitralph.engines import borrowed_files
+from gitralph.git.workspace import Unstorable, Workspace
 from gitralph.process import reap
+from gitralph.runner import spending
 from gitralph.runner.context import Context, owner
 from gitralph.runner.control import Control
-from gitralph.runner.events import Emit
+from gitralph.runner.events import Emit, Notice
 from gitralph.runner.job import Outcome
 from gitralph.runner.ledger import Ledger
 from gitralph.runner.pool import claim_file, slots_folder
@@ -55,6 +57,7 @@ def recover(context: Context, ledger: Ledger) -> None:
         del running[record.number]
     _salvage(context, ledger, running)
     for number, started in running.items():
+        spend = spending.recall(context.address, number)
         record = Record(
             number=number,
             step=started.step,
@@ -63,6 +66,8 @@ def recover(context: Context, ledger: Ledger) -> None:
             title=started.title,
             attempt=started.attempt,
             started=started.time,
+            seconds=spend.seconds,
+            spend=spend,
             feedback="The runner ended before this iteration did.",
         )
         ledger.land(Outcome(record, standing.tree), "")
@@ -72,18 +77,25 @@ def recover(context: Context, ledger: Ledger) -> None:
 
 def _salvage(context: Context, ledger: Ledger, running: dict[int, Started]) -> None:
     """Keep the files of turns that were under way."""
-    objects, plan = context.repo.objects, ledger.standing.plan
-    for claim in slots_folder(context.address).glob(claim_file(slots_folder(context.address) / "*").name):
-        number = int(claim.read_text() or 0)
-        folder = claim.with_suffix("")
+    slots = slots_folder(context.address)
+    for claim in slots.glob(claim_file(slots / "*").name):
+        number, folder = int(claim.read_text() or 0), claim.with_suffix("")
         if number in running and (folder / ".git").is_dir():
-            # A candidate that never landed may have been collected since.
-            start = running[number].parent if running[number].parent in objects else ledger.standing.tip
-            workspace = Workspace(context.repo, folder)
-            workspace.assume(objects.tree_of(start))
-            workspace.overlay = ledger.standing.overlay()
-            tree = capture(context.secrets, workspace, workspace.tree)[0]
-            if plan and plan.path and running[number].task:
-                tree = objects.copy([plan.path], source=workspace.tree, onto=tree)
-            ledger.keep(number, start, tree)
+            try:
+                _keep_files(context, ledger, Workspace(context.repo, folder), number, running[number])
+            except Unstorable as error:
+                context.emit(Notice(f"The files of iteration {number} are not kept: {error}."))
         claim.unlink()
+
+
+def _keep_files(context: Context, ledger: Ledger, workspace: Workspace, number: int, turn: Started) -> None:
+    objects, standing = context.repo.objects, ledger.standing
+    # A candidate that never landed may have been collected since.
+    start = turn.parent if turn.parent in objects else standing.tip
+    workspace.assume(objects.tree_of(start))
+    workspace.overlay = standing.overlay()
+    tree = capture(context.secrets, workspace, workspace.tree)[0]
+    not_its_work = borrowed_files(workspace.path)
+    if standing.plan and standing.plan.path and turn.task:
+        not_its_work.append(standing.plan.path)
+    ledger.keep(number, start, objects.copy(not_its_work, source=workspace.tree, onto=tree))

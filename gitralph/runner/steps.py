@@ -7,30 +7,49 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from gitralph.git import Repo
+from gitralph import tasks
 from gitralph.runner.context import Context
 from gitralph.runner.job import Job, Outcome
 from gitralph.runner.result import AgentResult, Malformed, read_output
 from gitralph.session.records import Record
 from gitralph.session.store import artifact_path
-from gitralph.text import one_line
+from gitralph.text import at_most, decoded, one_line
 from gitralph.workflow.definition import Step
 from gitralph.workflow.position import fixable
 
 _NO_FINDINGS = 'Your result has no `findings`. List them, or write `"findings": []` if there are none.'
 
 
-def permitted(repo: Repo, job: Job, tree: str) -> str:
+def permitted(context: Context, job: Job, tree: str) -> str:
     """`tree` without the changes that the step did not declare, or that no agent may make."""
-    briefing, undone = job.briefing, {}
-    outputs, patterns = {output.path for output in briefing.outputs}, briefing.step.writes
-    for path, old, _ in repo.objects.changes(job.start_tree, tree):
+    briefing, objects = job.briefing, context.repo.objects
+    outputs = {output.path for output in briefing.outputs}
+    task_file = job.plan.path if job.plan else None
+
+    def may_change(path: str, exists: bool) -> bool:
+        if path == task_file and path not in outputs:
+            return False
+        if exists and context.workflow.freezes(path):
+            return False
         if briefing.exceptions and path.startswith(briefing.exceptions.prefixes):
-            job.record.notices = [*job.record.notices, f"Discarded its edit to the exceptions in {path}."]
-            undone[path] = old
-        elif not (job.task or path in outputs or any(fnmatchcase(path, pattern) for pattern in patterns)):
-            undone[path] = old
-    return repo.objects.edit(tree, undone)
+            return False
+        return (
+            bool(job.task) or path in outputs or any(fnmatchcase(path, one) for one in briefing.step.writes)
+        )
+
+    undone = [
+        path for path, old, _ in objects.changes(job.start_tree, tree) if not may_change(path, bool(old))
+    ]
+    lost = [path for path in undone if path != task_file or not _only_ticks(job, objects.read(tree, path))]
+    if lost and job.salvage:
+        job.record.notices.append(f"Discarded, as it may not change them: {', '.join(at_most(5, lost))}")
+    return objects.copy(undone, source=job.start_tree, onto=tree)
+
+
+def _only_ticks(job: Job, edited: bytes | None) -> bool:
+    """Agents tick their own box out of habit, which is not worth a word."""
+    shown = job.plan.tasks.data if job.plan else None
+    return tasks.unmarked(decoded(edited)).split() == tasks.unmarked(decoded(shown)).split()
 
 
 def collect(context: Context, job: Job, folder: Path, result: AgentResult, outcome: Outcome) -> None:

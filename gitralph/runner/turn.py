@@ -8,10 +8,10 @@ from gitralph import engines
 from gitralph.errors import ExitCode
 from gitralph.files import replace_file, write_file
 from gitralph.gates import Site
-from gitralph.git.workspace import Workspace
+from gitralph.git.workspace import Unstorable, Workspace
 from gitralph.process import Secrets
 from gitralph.resources import IO_FOLDER
-from gitralph.runner import steps
+from gitralph.runner import spending, steps
 from gitralph.runner.context import Context
 from gitralph.runner.endings import GO_ON
 from gitralph.runner.events import Activity, Ending, Notice, Spent, Waiting
@@ -19,7 +19,7 @@ from gitralph.runner.job import Job, Outcome
 from gitralph.runner.pool import claim_file
 from gitralph.runner.result import Malformed, read_result
 from gitralph.session.records import Record, Spend
-from gitralph.text import one_line, printable, tail
+from gitralph.text import at_most, one_line, printable, tail
 from gitralph.workflow.briefing import RESULT_FILE, Briefing
 
 _MARKER = re.compile(rb"^(<{7}|>{7}) [0-9a-f]{40}", re.MULTILINE)
@@ -28,7 +28,7 @@ _SCAN_LIMIT = 20_000_000
 
 def take_turn(context: Context, job: Job, workspace: Workspace, budget: float | None) -> Outcome:
     """An outcome that is `passed` here has yet to be checked."""
-    objects, record = context.repo.objects, job.record
+    record = job.record
     site = context.checker.enter(workspace, job.seed, job.start)
     if job.salvage:
         claim_file(workspace.path).write_text(str(record.number))
@@ -37,14 +37,13 @@ def take_turn(context: Context, job: Job, workspace: Workspace, budget: float | 
     else:
         _put(workspace.path, {job.briefing.outputs[0].path: job.supplied})
         turn, record.notices = engines.Turn("finished"), ["Supplied with --use."]
-    tree, leaked = capture(context.secrets, workspace, job.start_tree)
-    changes = objects.changes(job.start_tree, tree)
-    protected = [
-        *job.protected,
-        *(path for path, old, _ in changes if old and context.workflow.freezes(path)),
-    ]
-    tree = objects.copy(protected, source=job.start_tree, onto=tree)
-    outcome = Outcome(record, steps.permitted(context.repo, job, tree))
+    try:
+        tree, leaked = capture(context.secrets, workspace, job.start_tree)
+    except Unstorable as error:
+        return Outcome(record, job.seed).refuse(f"{error}, so git cannot store your change.")
+    if ignored := workspace.left_out():
+        record.notices.append(f"Left out, as git ignores them: {', '.join(at_most(5, ignored))}")
+    outcome = Outcome(record, steps.permitted(context, job, tree))
     if context.settings.max_cost and turn.output_tokens and turn.cost_usd is None:
         problem = f"{record.engine} reports no cost, so --max-cost cannot be kept."
         outcome.halts = Ending(
@@ -108,7 +107,7 @@ def ask_agent(
     request = engines.Request(
         prompt, folder, {**site.env, **contract}, step.name, step, not writes_project, log, budget
     )
-    turn = context.agents.run(request, site.supervision, partial(_relay, context, record.number))
+    turn = context.agents.run(request, site.supervision, partial(_relay, context, record))
     record.engine = record.engine or " ".join(filter(None, (turn.engine, turn.model)))
     record.spend += Spend(
         turns=1,
@@ -118,6 +117,7 @@ def ask_agent(
         output_tokens=turn.output_tokens,
         cost_usd=turn.cost_usd,
     )
+    spending.note(context.address, record.number, record.spend)
     record.notices = [*record.notices, *(f"The engine denied: {one_line(text)}" for text in turn.denied[:5])]
     return turn
 
@@ -162,14 +162,15 @@ def _require_resolved(context: Context, parent: str, tree: str) -> None:
             raise Malformed(f"{path} still holds conflict markers. Resolve them, keeping both sides' work.")
 
 
-def _relay(context: Context, number: int, event: engines.AgentEvent) -> None:
-    redact = context.secrets.redact
+def _relay(context: Context, record: Record, event: engines.AgentEvent) -> None:
+    number, redact = record.number, context.secrets.redact
     match event:
         case engines.Text(text):
             context.emit(Activity(number, "text", redact(text)))
         case engines.ToolUse(name, detail):
             context.emit(Activity(number, "tool", redact(f"{name} {detail}")))
         case engines.Cost(usd):
+            spending.note(context.address, number, record.spend + Spend(cost_usd=usd))
             context.emit(Spent(number, usd))
         case engines.Waiting(until, why):
             context.held_until = until

@@ -86,11 +86,7 @@ class Workers:
             worker=next(number for number in range(1, len(taken) + 2) if number not in taken),
         )
         self._ledger.begin(record, start)
-        task_file = standing.plan.path if standing.plan else None
-        protected = (
-            (task_file,) if task_file and all(out.path != task_file for out in briefing.outputs) else ()
-        )
-        job = Job(record, briefing, start, tree, seed, protected, task)
+        job = Job(record, briefing, start, tree, seed, standing.plan, task)
         job.supplied = artifacts.supplied(standing, step)
         self.working.append(job)
         self.started += 1

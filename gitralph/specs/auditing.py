@@ -20,9 +20,12 @@ def follow_up(address: Address, ending: Ending) -> StartRequest | None:
     delivered = settings.finish in ("keep", "pr") if state.status == "open" else state.status != "cancelled"
     if not (settings.audit_after_complete and delivered and state.workflow != WORKFLOW):
         return None
-    if Standing(session).action != Finish():
-        return None
     name = f"{address.name}-{WORKFLOW}"
+    was_audited = (
+        state.status != "open" and settings.finish in ("keep", "pr") and Address(address.repo, name).exists()
+    )
+    if was_audited or Standing(session).action != Finish():
+        return None
     flags = {key: value for key, value in state.settings.items() if key != "unit"}
     if state.status == "merged":
         return StartRequest(name=name, workflow=WORKFLOW, flags=flags, base=state.base)

@@ -2,7 +2,7 @@
 
 from gitralph.tasks.adding import append, from_items
 from gitralph.tasks.finding import find_candidates, find_default, load, locate
-from gitralph.tasks.identity import carry_ids, changed
+from gitralph.tasks.identity import carry_ids, changed, unmarked
 from gitralph.tasks.merging import merge
 from gitralph.tasks.model import LeftOut, Task, TaskList
 from gitralph.tasks.order import overlap, ready
@@ -25,4 +25,5 @@ __all__ = [
     "read",
     "ready",
     "tick",
+    "unmarked",
 ]

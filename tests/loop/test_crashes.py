@@ -150,3 +150,41 @@ def test_a_full_disk(tmp_path, agent, spare_kb):
         assert_sound(project, ["1", "2"])
     finally:
         subprocess.run(["umount", "-l", disk], check=True)
+
+
+def stand_in(app, agent, engine):
+    """Have the scripted agent run in the place of an engine's program."""
+    program = agent.folder / engine
+    program.write_text(f"#!/bin/sh\nexec {agent.command}\n")
+    program.chmod(0o755)
+    app.commit(
+        {"PRD.md": "- [ ] Add one\n", ".gitralph/config.toml": f'engines.{engine}.path = "{program}"\n'}
+    )
+    return ["--engine", engine, "--no-sandbox"]
+
+
+def test_a_kill_during_the_checks_loses_no_spend(app, agent):
+    agent.does("""work; echo '{"type": "result", "total_cost_usd": 1.5}'""")
+    flags, waiting = stand_in(app, agent, "claude"), agent.folder / "waiting"
+    gate = f"if test -e feature1.sh && mkdir {waiting}; then sleep 300; fi; sh check.sh"
+    run = app.spawn("start", *flags, "--test-cmd", gate)
+    wait_until(waiting.exists)
+    run.kill()
+    run.wait()
+    app.ralph("start")
+    assert [entry["spend"]["cost_usd"] for entry in app.json("log")] == [1.5, 1.5]
+    assert app.json("status")["cost_usd"] == 3
+
+
+def test_a_kill_leaves_no_borrowed_settings_in_the_work(app, agent):
+    agent.does("""
+        work; test "$RALPH_ITERATION" = 2 || { echo half > half.sh; hold one; }
+        echo '{"type": "result", "status": "success", "stats": {"total_tokens": 1}}'
+    """)
+    run = app.spawn("start", *stand_in(app, agent, "gemini"), "--effort", "low", "--test-cmd", "sh check.sh")
+    wait_until(lambda: agent.is_at("one"))
+    run.kill()
+    run.wait()
+    app.ralph("start")
+    assert app.read("half.sh") == "half\n"
+    assert not (app.root / ".gemini").exists()

@@ -176,3 +176,18 @@ def test_detach_stop_cancel_switch_and_clean(app, agent):
 def test_a_refusal_reaches_the_caller_of_detach(app, agent):
     app.commit({"app.sh": None})
     assert "FAILED" in app.ralph("start", *agent.flags, "--detach", code=2)
+
+
+def test_a_cancelled_run_does_not_offer_to_go_on(app, agent):
+    agent.does("hold never")
+    run = app.spawn("start", *agent.flags)
+    wait_until(lambda: agent.is_at("never"))
+    app.ralph("cancel")
+    assert ended(run, 130).endswith("Session prd was cancelled.\n")
+
+
+def test_a_message_is_no_answer_to_a_task_that_was_skipped(app, agent):
+    agent.does("""result '{"status": "blocked", "question": "Which?"}'""")
+    app.ralph("start", *agent.flags, code=3)
+    app.ralph("skip", 1)
+    assert "The next turn gets your message" in app.ralph("say", "be brief")

@@ -1,0 +1,27 @@
+"""What an iteration has cost so far, noted outside git so that a crash before its record loses no spend."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from gitralph.files import replace_file
+from gitralph.session.address import Address
+from gitralph.session.records import Spend
+
+
+def _file(address: Address, number: int) -> Path:
+    return address.transcript(number).with_suffix(".spend")
+
+
+def note(address: Address, number: int, spend: Spend) -> None:
+    if spend.cost_usd or spend.output_tokens:
+        with suppress(OSError):  # a full disk costs the note, not the work
+            replace_file(_file(address, number), spend.model_dump_json().encode())
+
+
+def recall(address: Address, number: int) -> Spend:
+    try:
+        return Spend.model_validate_json(_file(address, number).read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return Spend()
