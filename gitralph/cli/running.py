@@ -25,6 +25,7 @@ from gitralph.session.lock import require_not_running
 from gitralph.session.store import Session
 from gitralph.session.worktree import users_repo
 from gitralph.specs import aides, launching
+from gitralph.specs.allowance import Allowance
 from gitralph.specs.auditing import follow_up
 from gitralph.views import journal, status
 from gitralph.views.display import view_on
@@ -74,11 +75,12 @@ def run(
 
 def _see_through(repo: Repo, opening: Opening, mode: Mode) -> int:
     """Run the session, and those that follow from it: an audit, and the next specs of its epic."""
+    allowance = Allowance.for_command(opening)
     while True:
         last = opening.address
-        ending = attend(repo, opening, mode)
+        ending = attend(repo, opening, mode, allowance)
         if audit := follow_up(opening.address, ending):
-            ending = attend(repo, auditing := prepare(repo, audit), mode)
+            ending = attend(repo, auditing := prepare(repo, audit), mode, allowance)
             last = auditing.address
         sequel = launching.sequel(opening.address, ending)
         if not isinstance(sequel, StartRequest):
@@ -101,12 +103,12 @@ def at_terminal(mode: Mode) -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty() and not mode.as_json
 
 
-def attend(repo: Repo, opening: Opening, mode: Mode) -> Ending:
+def attend(repo: Repo, opening: Opening, mode: Mode, allowance: Allowance) -> Ending:
     """Run until the session ends, or needs something that nobody at the terminal gives."""
     address = opening.address
     while True:
         with showing(address, mode) as emit:
-            ending = runner.start(opening, emit, aides.for_one_run())
+            ending = allowance.start(opening, emit, aides.for_one_run())
             asking = ending.wants and at_terminal(mode) and not opening.settings.quick
             # Commands to type would be taken for the answer.
             emit(replace(ending, suggestions=[]) if asking else ending)
