@@ -93,7 +93,7 @@ class Rig:
         return self
 
     def __exit__(self, *error):
-        shutil.rmtree(self.folder)
+        shutil.rmtree(self.folder, ignore_errors=True)  # a merge may still be deleting its folders
 
     def write(self, files):
         for name, text in files.items():

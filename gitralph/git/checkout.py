@@ -206,6 +206,3 @@ class Checkout:
         except GitError:
             self.stage(before)
             raise
-
-    def remove(self, repo: Repo) -> None:
-        repo.shared("worktree", "remove", "--force", str(self.path))

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gitralph.files import remove
 from gitralph.git import Change
 from gitralph.git.workspace import Workspace
 from gitralph.session.address import Address
+from gitralph.session.trash import throw_away
 
 
 def slots_folder(address: Address) -> Path:
@@ -54,12 +54,12 @@ class Pool:
     def fresh(self) -> Iterator[Workspace]:
         """A workspace in which nothing has ever run, and which shows no uncommitted file."""
         folder = self._address.folder / "final"
-        remove(folder)
+        throw_away(self._address, [folder])
         workspace = Workspace(self._address.repo, folder / "checkout")
         try:
             yield workspace
         finally:
-            remove(folder)
+            throw_away(self._address, [folder])
 
     def settle(self) -> None:
         for workspace in self._free:
@@ -68,4 +68,4 @@ class Pool:
     def discard(self) -> None:
         self.settle()
         self._free.clear()
-        remove(slots_folder(self._address))
+        throw_away(self._address, [slots_folder(self._address)])

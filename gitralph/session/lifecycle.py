@@ -9,6 +9,7 @@ from gitralph.git.checkout import Checkout
 from gitralph.session import worktree
 from gitralph.session.address import Address
 from gitralph.session.store import Draft, Session
+from gitralph.session.trash import throw_away
 
 
 def require_open(session: Session) -> None:
@@ -39,9 +40,8 @@ def cancel(session: Session) -> None:
 
 def remove_workspaces(address: Address) -> None:
     """Remove what only a run needs. The transcripts and the branch's worktree stay."""
-    for child in address.folder.iterdir() if address.folder.exists() else ():
-        if child.name not in ("worktree", "checkout", "logs"):
-            remove(child)
+    kept = ("worktree", "checkout", "logs")
+    throw_away(address, (child for child in address.folder.glob("*") if child.name not in kept))
 
 
 def remove_folders(address: Address) -> bool:

@@ -9,6 +9,7 @@ from gitralph.git.checkout import Checkout, worktrees
 from gitralph.resources import user_state_folder
 from gitralph.session.address import Address
 from gitralph.session.lock import branch_lock, remove_stale
+from gitralph.session.trash import throw_away
 from gitralph.text import numbered, one_line
 
 
@@ -80,7 +81,8 @@ def remove(address: Address) -> bool:
     if path.exists() and (not is_disposable(address) or Checkout(path).has_ignored_files()):
         return False
     if any(listed.path == path for listed in worktrees(repo)):
-        Checkout(path).remove(repo)
+        throw_away(address, [path])
+        repo.shared("worktree", "remove", "--force", "--force", str(path))
     return not path.exists()
 
 

@@ -217,3 +217,14 @@ def test_the_squashs_message_goes_through_the_commit_msg_hook(app, agent):
     app.ralph("config", "commit_hooks", "false")
     app.ralph("start")
     assert app.git("log", "-1", "--format=%s") == "feat: three little things"
+
+
+def test_a_merge_leaves_only_the_transcripts_on_disk(app, agent, home):
+    agent.does(
+        "work; mkdir -p node_modules/locked; touch node_modules/locked/a; chmod 500 node_modules/locked"
+    )
+    app.ralph("start", *agent.flags)
+    (project,) = (home / ".local/state/gitralph").iterdir()
+    wait_until(lambda: [path.name for path in project.iterdir()] == ["prd"])
+    assert sorted(path.name for path in (project / "prd").iterdir()) == ["checkout", "logs"]
+    assert len(app.git("worktree", "list").splitlines()) == 1
