@@ -136,7 +136,7 @@ def main() -> None:
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         ralph.context_settings["color"] = False
     # Loading modules makes many objects and no garbage; looking for some is a tenth of a short command.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     code = _run()
     gc.freeze()
     sys.exit(code)

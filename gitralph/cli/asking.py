@@ -40,9 +40,10 @@ def _approve(ledger: Ledger) -> bool:
     standing = ledger.standing
     while isinstance(action := standing.action, Approval):
         names = list(action.step.outputs)
-        keys = ["a", *(["r", "e"] if names else []), "s", "q"]
-        menu = "[a]pprove, " + "[r]ead, [e]dit, " * bool(names) + "[s]end back, [q]uit"
-        choice = click.prompt(menu, type=click.Choice(keys), show_choices=False)
+        menu = {"a": "[a]pprove", "r": "[r]ead", "e": "[e]dit", "s": "[s]end back", "q": "[q]uit"}
+        if not names:
+            del menu["r"], menu["e"]
+        choice = click.prompt(", ".join(menu.values()), type=click.Choice(list(menu)), show_choices=False)
         try:
             if choice == "q":
                 return False

@@ -56,10 +56,8 @@ def offer_trailer(file: str, source: str = "") -> None:
     task = next(iter(tasks.ready(standing.plan.tasks, standing.progress.settled | claimed, taken)), None)
     if not task:
         return
-    trailer, about = (
-        f"Ralph-Task: {task.id}",
-        f"If this commit does task {task.id} ({one_line(task.title, 50)})",
-    )
+    trailer = f"Ralph-Task: {task.id}"
+    about = f"If this commit does task {task.id} ({one_line(task.title, 50)})"
     config = here().config
     mark = config.get("core.commentstring") or config.get("core.commentchar", "#")
     strips_comments = config.get("commit.cleanup", "default") in ("default", "strip") and mark != "auto"
@@ -67,9 +65,8 @@ def offer_trailer(file: str, source: str = "") -> None:
         _tell(f"{about}, say so:\n  git commit --amend --no-edit --trailer {shlex.quote(trailer)}")
         return
     first_comment = re.search(f"(?m)^{re.escape(mark)}", text)
-    message, comments = (
-        (text[: first_comment.start()], text[first_comment.start() :]) if first_comment else (text, "")
-    )
+    end = first_comment.start() if first_comment else len(text)
+    message, comments = text[:end], text[end:]
     offer = f"{mark} {about}, uncomment the next line:\n{mark}{trailer}\n{mark}\n"
     Path(file).write_text(
         f"{message.rstrip()}\n\n{offer}{comments}", encoding="utf-8", errors="surrogateescape"

@@ -42,11 +42,12 @@ def status(as_json: bool) -> None:
         return
     for name, runs in active.items():
         first = hooks.called_first(name) if runs else None
-        click.echo(f"{name:<20}{'installed' if runs else 'not installed'}" + f", after {first}" * bool(first))
-    if stale or not all(active.values()):
-        click.echo(
-            "core.hooksPath has changed since the install. " * stale + "Run `git ralph hooks install`."
-        )
+        state = "installed" if runs else "not installed"
+        click.echo(f"{name:<20}{state}, after {first}" if first else f"{name:<20}{state}")
+    if stale:
+        click.echo("core.hooksPath has changed since the install. Run `git ralph hooks install`.")
+    elif not all(active.values()):
+        click.echo("Run `git ralph hooks install`.")
 
 
 @command.command(hidden=True)

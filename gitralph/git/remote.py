@@ -46,7 +46,7 @@ class Remote:
     def push(self, refspecs: Sequence[str], leases: Mapping[str, str], *, verify: bool = True) -> None:
         """All or nothing, where the remote can. A leased ref is replaced only if it is still as given."""
         options = ["-q", "--no-follow-tags", *(f"--force-with-lease={r}:{oid}" for r, oid in leases.items())]
-        rest = (*options, *["--no-verify"] * (not verify), "--", self.name, *refspecs)
+        rest = (*options, "--verify" if verify else "--no-verify", "--", self.name, *refspecs)
         try:
             self._git("push", "--atomic", *rest, may_prompt=self._attended)
         except GitError as error:

@@ -157,7 +157,9 @@ class Repo:
             raise GitError(args, done.stderr)
         tree, *paths = done.stdout.decode(errors="replace").split("\0")
         conflicts = [path for path in paths if path]
-        return Merged(tree, conflicts or ["(a renamed folder)"] * done.returncode)
+        if done.returncode and not conflicts:
+            conflicts = ["(a renamed folder)"]
+        return Merged(tree, conflicts)
 
     def diff(self, old: str, new: str, *paths: str, options: tuple[str, ...] = ("--patch",)) -> str:
         args = ("--literal-pathspecs", "-c", "core.quotePath=false", "diff-tree", "-r", "-M", *options)

@@ -92,9 +92,8 @@ class Ledger:
 
     def _store(self, draft: Draft, record: Record, outcome: Outcome) -> None:
         state = draft.state
-        draft.files[record_path(record.number)] = record.model_dump_json(
-            indent=1, exclude_defaults=True
-        ).encode()
+        text = record.model_dump_json(indent=1, exclude_defaults=True)
+        draft.files[record_path(record.number)] = text.encode()
         draft.refs.append(Update(self._address.pin(record.number), record.commit, None))
         state.spend += record.spend
         if not record.tampered:

@@ -130,10 +130,8 @@ class Workers:
             if job.seed == job.start_tree:
                 raise
             # The earlier attempt broke the set-up; only an agent can be asked to do better.
-            job.seed, job.briefing = (
-                job.start_tree,
-                replace(job.briefing, resumed=False, feedback=error.message),
-            )
+            job.seed = job.start_tree
+            job.briefing = replace(job.briefing, resumed=False, feedback=error.message)
             return take_turn(self._context, job, workspace, budget)
 
     def _submit(
@@ -189,10 +187,8 @@ class Workers:
             )
 
     def _submission(self, job: Job, parent: str, tree: str) -> Submission:
-        head, message = (
-            self._commit_with(parent),
-            commit_message(self._context.address.name, job.record, job.subject),
-        )
+        head = self._commit_with(parent)
+        message = commit_message(self._context.address.name, job.record, job.subject)
         return submission(
             self._standing, job.record, job.task, parent=parent, tree=tree, head=head, message=message
         )

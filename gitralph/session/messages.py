@@ -42,7 +42,9 @@ def claims(message: str, session: str) -> list[Claim]:
         text = values.get("iteration", "")
         number = int(text) if text.isdecimal() and len(text) < 10 else None
         tasks = [value for key, value in trailers if key == "task"]
-        found += [Claim(number, task) for task in tasks] or [Claim(number, None)] * (number is not None)
+        found += [Claim(number, task) for task in tasks]
+        if not tasks and number is not None:
+            found.append(Claim(number, None))
     return found
 
 

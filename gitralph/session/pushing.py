@@ -66,10 +66,11 @@ def _state_refspecs(session: Session, mirror: Mirror, theirs: dict[str, str], at
     # The state only ever moves forward, and says what the other refs are; so those may be forced.
     wanted = {address.pin(number): commit for number, commit in pins(session).items()}
     wanted |= repo.refs.under(f"{address.namespace}attempts/") if attempts else {}
-    refspecs = [f"{ours}:{address.state_ref}"] * (their_state != ours)
-    return refspecs + [
-        f"{'+' * (ref in theirs)}{oid}:{ref}" for ref, oid in wanted.items() if theirs.get(ref) != oid
-    ]
+    refspecs = [] if their_state == ours else [f"{ours}:{address.state_ref}"]
+    for ref, oid in wanted.items():
+        if theirs.get(ref) != oid:
+            refspecs.append(f"+{oid}:{ref}" if ref in theirs else f"{oid}:{ref}")
+    return refspecs
 
 
 def _require_replaceable(session: Session, mirror: Mirror, theirs: dict[str, str], tip: str) -> None:

@@ -59,11 +59,8 @@ def append(task_list: TaskList, title: str, body: str = "") -> bytes:
         new = "\n" + new
     data = apply(text, [Edit(offset, offset, re.sub(r"\r\n?|\n", line_end(text), new))]).encode()
 
-    before, after = (
-        (len(listing.tasks), len(listing.due))
-        for listing in (task_list, read_any(data, task_list.name, task_list.unit))
-    )
-    if after[0] != before[0] + 1 or after[1] <= before[1]:
+    after = read_any(data, task_list.name, task_list.unit)
+    if len(after.tasks) != len(task_list.tasks) + 1 or len(after.due) <= len(task_list.due):
         raise RalphError(
             f"Added to {task_list.name}, this would not be read as one more open task.",
             "Reword it, or add it with `git ralph edit`.",

@@ -61,10 +61,9 @@ def patch(standing: Standing, record: Record) -> str:
 def detail(standing: Standing, record: Record) -> str:
     title, *facts = printable(messages.note(record)).splitlines()
     transcript = standing.session.address.transcript(record.number)
-    facts += [
-        f"Commit: {commit_of(standing, record)}",
-        *([f"Transcript: {transcript}"] * transcript.exists()),
-    ]
+    facts.append(f"Commit: {commit_of(standing, record)}")
+    if transcript.exists():
+        facts.append(f"Transcript: {transcript}")
     sections = {
         "Summary": record.summary,
         "Reason": record.reason,

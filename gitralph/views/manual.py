@@ -101,7 +101,7 @@ class Manual:
             "`git ralph COMMAND -h` prints the same for one command, and `git ralph --help` opens it as a man page.",
         ]
         index = [
-            f"| {title * (not place)} | [`{name}`](#{name}) | {_markdown(summary)} |"
+            f"| {'' if place else title} | [`{name}`](#{name}) | {_markdown(summary)} |"
             for title, group in self._groups.items()
             for place, (name, summary) in enumerate(group.items())
         ]
@@ -127,7 +127,8 @@ def _options(command: click.Command, context: click.Context) -> dict[str, str]:
 def _roff(text: str) -> str:
     text = text.replace("\\", "\\e").replace("-", "\\-").replace("'", "\\(aq").replace("~", "\\(ti")
     text = re.sub(r"[^\x00-\x7f]", lambda found: f"\\[u{ord(found[0]):04X}]", text)
-    return "\\&" * text.startswith(".") + _CODE.sub(r"\\fB\1\\fR", text)
+    text = _CODE.sub(r"\\fB\1\\fR", text)
+    return f"\\&{text}" if text.startswith(".") else text
 
 
 def _roff_list(entries: Mapping[str, str]) -> list[str]:
@@ -144,10 +145,14 @@ def _roff_page(page: Page) -> list[str]:
         if paragraph.startswith("\b"):  # click's mark for text that keeps its layout
             lines += _roff_block(paragraph.split("\n")[1:])
         else:
-            lines += [*[".PP"] * bool(lines), _roff(" ".join(paragraph.split()))]
+            lines += [".PP"] if lines else []
+            lines.append(_roff(" ".join(paragraph.split())))
     lines += _roff_list(page.options)
-    lines += [".PP", f"It also takes the {_SHARED.upper()}."] * page.shares
-    return lines + [".PP", "Examples:", *_roff_block(page.examples)] * bool(page.examples)
+    if page.shares:
+        lines += [".PP", f"It also takes the {_SHARED.upper()}."]
+    if page.examples:
+        lines += [".PP", "Examples:", *_roff_block(page.examples)]
+    return lines
 
 
 def _markdown(text: str) -> str:
@@ -170,6 +175,10 @@ def _markdown_page(page: Page) -> list[str]:
     parts += [
         block(*text.split("\n")[1:]) if text[:1] == "\b" else _markdown(text) for text in page.paragraphs
     ]
-    parts += [_table("Option", page.options)] * bool(page.options)
-    parts += ["It also takes the [run options](#run-options)."] * page.shares
-    return parts + [block(*page.examples)] * bool(page.examples)
+    if page.options:
+        parts.append(_table("Option", page.options))
+    if page.shares:
+        parts.append("It also takes the [run options](#run-options).")
+    if page.examples:
+        parts.append(block(*page.examples))
+    return parts

@@ -31,11 +31,8 @@ def load(address: Address) -> Status:
             write_file(file, json.dumps([key, status]).encode())
     if runner_pid(address) is not None:
         follow = [("git ralph watch", "follow it"), ("git ralph stop", "end it after this iteration")]
-        return {
-            **status,
-            "state": "running",
-            "next": [*status["next"] * bool(status["waiting_for"]), *follow],
-        }
+        wanted = status["next"] if status["waiting_for"] else []
+        return {**status, "state": "running", "next": [*wanted, *follow]}
     return {**status, "active": []}
 
 

@@ -101,10 +101,8 @@ def dropped(standing: Standing, was_open: Sequence[Task]) -> str:
 
 def _take_tasks(standing: Standing, draft: Draft, task_file: str) -> None:
     session = standing.session
-    now, before = (
-        session.secrets.scrub(tasks.load(standing.repo.root / task_file)),
-        session.read(plans.SOURCE),
-    )
+    now = session.secrets.scrub(tasks.load(standing.repo.root / task_file))
+    before = session.read(plans.SOURCE)
     own = files_seen(session.address, session.state)
     if now in (before, own and own.tasks):
         return

@@ -88,7 +88,8 @@ class Outset:
         fitting = []
         for index, rule in enumerate(self.workflow.start):  # all of them, so that a broken one shows at once
             with self.workflow.blaming(f"start.{index}.when"):
-                fitting += [rule.step] * evaluate(rule.when, values, check=True)
+                if evaluate(rule.when, values, check=True):
+                    fitting.append(rule.step)
         return self.workflow.step(fitting[0]).name if fitting else None
 
     def _values(self, name: str, goal: str, variables: dict[str, str]) -> dict[str, Any]:

@@ -119,9 +119,11 @@ def _reads_like_it(one: Finding, other: Finding) -> bool:
 def remarks(standing: Standing) -> list[str]:
     """All that this session has ruled out, for a person to look over."""
     register = _register(standing)
-    new = register.new() if register else []
-    lines = ["New exceptions; delete any that you disagree with:"] * bool(new)
-    lines += [f"- {entry.path}: {entry.description}. {entry.reason}".strip() for entry in new]
-    others = _removed_unrecorded(standing)
-    lines += ["Removed with no exception recorded, so the next session may find them again:"] * bool(others)
-    return [*lines, *(f"- {finding}" for finding in others)]
+    lines = []
+    if new := register.new() if register else []:
+        lines.append("New exceptions; delete any that you disagree with:")
+        lines += [f"- {entry.path}: {entry.description}. {entry.reason}".strip() for entry in new]
+    if others := _removed_unrecorded(standing):
+        lines.append("Removed with no exception recorded, so the next session may find them again:")
+        lines += [f"- {finding}" for finding in others]
+    return lines

@@ -45,7 +45,7 @@ class Hooks:
             if self._hook_command(name, files)
         ]
         config = Gate(name=_PRE_COMMIT, command="pre-commit run", kind="pre-commit", source=CONFIG)
-        return [config] * (CONFIG in files.root) + found
+        return [config, *found] if CONFIG in files.root else found
 
     def command(self, gate: Gate, files: Files) -> str | None:
         if gate.kind == "hook":

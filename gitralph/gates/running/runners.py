@@ -30,8 +30,9 @@ class _JavaScript(Listener):
             words = ["--json", f"--outputFile={self.report}"]
         # `pnpm test` takes our options for its own before pnpm 10.
         command = re.sub(r"^\s*pnpm\s+test\b", "pnpm run test", command)
-        through_npm = re.match(r"\s*npm\s", command) and " -- " not in command
-        return f"{command.strip()}{' --' * bool(through_npm)} {shlex.join([*words, *self.only])}"
+        if re.match(r"\s*npm\s", command) and " -- " not in command:
+            words.insert(0, "--")
+        return f"{command.strip()} {shlex.join([*words, *self.only])}"
 
     def env(self) -> dict[str, str]:
         return {"CI": "true"}  # no watching, and no snapshot is written to fit
@@ -91,7 +92,8 @@ class _Go(_Streamed):
             self.note(self._place(unbuilt[1]), "broken")
         if (status := self._ACTIONS.get(event.get("Action", ""))) and "Test" in event:
             name, _, subtest = event["Test"].partition("/")
-            self.note(f"{self._place(event['Package'])}::{name}" + f"[{subtest}]" * bool(subtest), status)
+            test = f"{name}[{subtest}]" if subtest else name
+            self.note(f"{self._place(event['Package'])}::{test}", status)
 
     def collect(self, done: Exit) -> bool:
         return bool(self.tests) or done.ok

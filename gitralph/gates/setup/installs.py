@@ -106,5 +106,7 @@ def python_install(files: Files, checkout: Path, python: Python | None) -> str |
         elif any(map(is_missing, files.text(name).splitlines())):
             wished += ["-r", name]
     # The user gets by without what was declared all along, so the gates may too.
-    steps = [f"pip install {shlex.join(wished)} || true"] * bool(wished)
-    return "; ".join([*steps, *[f"pip install {shlex.join(needed)}"] * bool(needed)]) or None
+    steps = [f"pip install {shlex.join(wished)} || true"] if wished else []
+    if needed:
+        steps.append(f"pip install {shlex.join(needed)}")
+    return "; ".join(steps) or None

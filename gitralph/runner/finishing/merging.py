@@ -157,22 +157,20 @@ def _listed(paths: list[str]) -> list[str]:
 
 
 def _overlap(details: list[str], how: FinishMode) -> Ending:
-    again = Suggestion(
-        "git ralph merge" + " --apply" * (how == "apply"), "once you have committed, stashed or moved them"
-    )
+    command = "git ralph merge --apply" if how == "apply" else "git ralph merge"
+    again = Suggestion(command, "once you have committed, stashed or moved them")
     headline = "Not merged: uncommitted changes in your checkout are in the way. Nothing was changed."
     return Ending(ExitCode.NEEDS_PERSON, headline, details, [again])
 
 
 def _close(ledger: Ledger, target: Target, commit: str | None, *, applied: bool = False) -> Ending:
     if applied:
-        headline, look = "Applied to your checkout, uncommitted.", Suggestion("git status", "see the changes")
+        headline = "Applied to your checkout, uncommitted."
+        look = Suggestion("git status", "see the changes")
     elif commit:
         headline = f"Merged into {target.name} as {commit[:7]}."
         look = Suggestion(f"git show {commit[:7]}", "see the result")
     else:
-        headline, look = (
-            f"Finished: {target.name} needs no change.",
-            Suggestion("git ralph status", "see the tasks"),
-        )
+        headline = f"Finished: {target.name} needs no change."
+        look = Suggestion("git ralph status", "see the tasks")
     return closing.close(ledger, headline, look, applied=applied)
