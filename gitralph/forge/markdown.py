@@ -9,6 +9,9 @@ _BEGIN, _END = "<!-- git ralph: begin -->", "<!-- git ralph: end -->"
 _MARKUP = re.compile(r"[\\`*_\[\]|~$]")
 # Escapes do not stop a mention or a reference to an issue; a zero-width space inside it does.
 _LINKING = re.compile(r"(@|#(?=\d)|\bgh-(?=\d)|/(?=(?:issues|pull)/\d)|\bRalph-)", re.IGNORECASE)
+_ADDRESS = re.compile(r"(:(?=//)|www(?=\.))", re.IGNORECASE)
+# A forge takes very long runs of backticks for text, and would then act on what is between them.
+_CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`).+?(?<!`)\1(?!`)")
 
 
 def unlinked(text: str, limit: int = 200) -> str:
@@ -17,8 +20,19 @@ def unlinked(text: str, limit: int = 200) -> str:
 
 
 def inert(text: str, limit: int = 200) -> str:
-    """The same, with no Markdown or HTML either."""
-    return _MARKUP.sub(r"\\\g<0>", html.escape(unlinked(text, limit), quote=False))
+    """The same, with no link, HTML or Markdown either, but for code spans."""
+    line = unlinked(text, limit)
+    parts, end = [], 0
+    for span in _CODE_SPAN.finditer(line):
+        parts.append(_escaped(line[end : span.start()]))
+        parts.append(span[0].replace("<!--", "<\u200b!--"))  # or it could pose as one of our marks
+        end = span.end()
+    return "".join(parts) + _escaped(line[end:])
+
+
+def _escaped(text: str) -> str:
+    # A bare address would become a link, and take in the backtick that opens a span after it.
+    return _MARKUP.sub(r"\\\g<0>", html.escape(_ADDRESS.sub("\\1\u200b", text), quote=False))
 
 
 def size(text: str) -> int:
@@ -45,6 +59,7 @@ def fitted(sections: list[tuple[str, list[str]]], room: int) -> str:
                 break
             room -= size(line) + 1
             shown.append(line)
-        more = [f"- … and {len(lines) - len(shown)} more"] * (len(shown) < len(lines))
-        parts.append("\n".join([f"## {heading}", "", *shown, *more]))
+        if len(shown) < len(lines):
+            shown.append(f"- … and {len(lines) - len(shown)} more")
+        parts.append("\n".join([f"## {heading}", "", *shown]))
     return "\n\n".join(parts)
