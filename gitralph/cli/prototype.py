@@ -1,6 +1,8 @@
+from __future__ import annotations
+
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -8,6 +10,11 @@ from gitralph.cli.run_options import Mode, run_options, split
 from gitralph.cli.shared import examples, find_session, here, name_option, print_json, project, standing_of
 from gitralph.errors import ExitCode
 from gitralph.session.address import current_name
+from gitralph.text import printable
+
+if TYPE_CHECKING:
+    from gitralph.git import Repo
+    from gitralph.specs.prototype.review import Prototype
 
 
 @click.command(
@@ -48,13 +55,12 @@ def command(
 def _make(question: str, name: str | None, flags: dict[str, Any], mode: Mode) -> int:
     from gitralph.cli.running import at_terminal, run
     from gitralph.runner.starting.choosing import StartRequest
-    from gitralph.session.store import stored_state
     from gitralph.specs.prototype import making as prototypes
+    from gitralph.specs.prototype.waiting import STEP
 
-    repo, chosen = project(), name or current_name(here())
-    state = stored_state(repo, chosen)
-    if not state or state.status != "open" or (state.workflow, state.goal) == (prototypes.STEP, question):
-        return run(StartRequest(question, name=name, workflow=prototypes.STEP, flags=flags), mode)
+    chosen = name or current_name(here())
+    if prototypes.needs_own_session(project(), chosen, question):
+        return run(StartRequest(question, name=name, workflow=STEP, flags=flags), mode)
     code = run(
         StartRequest(name=chosen, flags=flags), mode, instead=partial(prototypes.between_steps, question)
     )
@@ -65,10 +71,9 @@ def _make(question: str, name: str | None, flags: dict[str, Any], mode: Mode) ->
 
 def _present(name: str | None, wanted: str | None, mode: Mode) -> int:
     from gitralph.cli.running import at_terminal
-    from gitralph.specs.prototype.making import DISCARD, KEEP
     from gitralph.specs.prototype.review import unreviewed
-    from gitralph.text import printable
-    from gitralph.views.style import coloured_diff, page, suggestions
+    from gitralph.specs.prototype.waiting import DISCARD, KEEP
+    from gitralph.views.style import page, suggestions
 
     standing = standing_of(name)
     found = unreviewed(standing, wanted)
@@ -89,30 +94,40 @@ def _present(name: str | None, wanted: str | None, mode: Mode) -> int:
     if not at_terminal(mode):
         click.echo(suggestions([KEEP, DISCARD]))
         return ExitCode.FINISHED
+    keep = _ask_path_by_path(standing.repo, found)
+    return ExitCode.NEEDS_PERSON if keep is None else _decide(name, found.id, tuple(keep), mode)
+
+
+def _ask_path_by_path(repo: Repo, found: Prototype) -> list[str] | None:
+    """None if the user quits."""
+    from gitralph.views.style import coloured_diff, page
+
     keep = []
-    for path, _, new in found.changes:
-        question = printable(f"Keep {path}? [y]es, [n]o, [d]iff, no to the [r]est, [q]uit")
-        while (
-            choice := click.prompt(question, "n", type=click.Choice(list("yndrq")), show_choices=False)
-        ) == "d":
-            tree = standing.repo.objects.edit(found.base_tree, {path: new})
-            page(coloured_diff(standing.repo.diff(found.base_tree, tree)))
+    for change in found.changes:
+        question = printable(f"Keep {change.path}? [y]es, [n]o, [d]iff, no to the [r]est, [q]uit")
+        ask = partial(click.prompt, question, "n", type=click.Choice(list("yndrq")), show_choices=False)
+        while (choice := ask()) == "d":
+            page(coloured_diff(found.diff(repo, change)))
         if choice == "q":
-            return ExitCode.NEEDS_PERSON
+            return None
         if choice == "r":
             break
-        keep += [path] * (choice == "y")
-    return _decide(name, found.id, tuple(keep), mode)
+        if choice == "y":
+            keep.append(change.path)
+    return keep
 
 
 def _decide(name: str | None, wanted: str | None, keep: tuple[str, ...], mode: Mode) -> int:
+    from gitralph.cli import consenting
     from gitralph.cli.running import run
     from gitralph.cli.shared import say_what_next
     from gitralph.runner.starting.choosing import StartRequest
+    from gitralph.session.store import Session
     from gitralph.specs.prototype.review import review
     from gitralph.views.plain import Plain
 
     address = find_session(name)
+    consenting.ask(Session(address), trust=mode.trust)
     record = review(address, wanted, keep, (lambda event: None) if mode.as_json else Plain())
     if not record.interim:  # its session was waiting for nothing else
         return run(StartRequest(name=address.name), replace(mode, detach=False))

@@ -7,12 +7,13 @@ from gitralph.runner.job import Job, Labour, Outcome
 from gitralph.specs.epic import reading as epic_file
 from gitralph.specs.index.writing import Indexer
 from gitralph.specs.prototype import making as prototypes
+from gitralph.specs.prototype.waiting import STEP as PROTOTYPE
 from gitralph.text import count
 from gitralph.workflow.standing import Standing
 
 
 def for_one_run() -> dict[str, Aide]:
-    return {"epic": _check_epic, "index": Indexer(), prototypes.STEP: prototypes.in_workflow}
+    return {"epic": _check_epic, "index": Indexer(), PROTOTYPE: prototypes.in_workflow}
 
 
 def _check_epic(context: Context, standing: Standing, job: Job, turn: Labour) -> Labour:

@@ -1,5 +1,7 @@
 """Working out a session's status from git."""
 
+from dataclasses import replace
+
 from gitralph.errors import ExitCode
 from gitralph.git import short_name
 from gitralph.runner import endings
@@ -7,6 +9,7 @@ from gitralph.runner.events import Ending, Suggestion
 from gitralph.session import delivery
 from gitralph.session.address import Address
 from gitralph.session.store import Session
+from gitralph.specs.prototype import waiting as prototypes
 from gitralph.text import count
 from gitralph.views.status_json import Status
 from gitralph.workflow.definition import REPAIR
@@ -18,6 +21,8 @@ def summarise(address: Address) -> Status:
     standing = Standing(Session(address))
     state, progress, action = standing.session.state, standing.progress, standing.action
     word, waiting_for, ending = _state_of(standing)
+    if state.status == "open":
+        ending = _with_prototypes(standing, ending)
     done = progress.done
     return {
         "name": state.name,
@@ -47,6 +52,16 @@ def summarise(address: Address) -> Status:
     }
 
 
+def _with_prototypes(standing: Standing, ending: Ending) -> Ending:
+    if not (waiting := prototypes.for_review(standing)):
+        return ending
+    return replace(
+        ending,
+        details=[*ending.details, *(f"The prototype {id} waits for your review." for id in waiting)],
+        suggestions=[prototypes.LOOK, prototypes.KEEP, prototypes.DISCARD, *ending.suggestions],
+    )
+
+
 def _state_of(standing: Standing) -> tuple[str, str | None, Ending]:
     """One word for it, what it wants from a person, and what to tell them."""
     state, progress, action = standing.session.state, standing.progress, standing.action
@@ -57,12 +72,8 @@ def _state_of(standing: Standing) -> tuple[str, str | None, Ending]:
     if state.status != "open":
         return state.status, None, telling("", Suggestion("git ralph log", "see its iterations"))
     if standing.unchecked:
-        claims = count(len(standing.unchecked), "commit")
-        return (
-            "stopped",
-            None,
-            telling(f"{claims} on the branch must be checked before counting.", endings.GO_ON),
-        )
+        message = f"{count(len(standing.unchecked), 'commit')} on the branch must be checked before counting."
+        return "stopped", None, telling(message, endings.GO_ON)
     if isinstance(action, Approval):
         return "waiting", "approval", endings.awaiting(standing, action)
     if isinstance(action, Finish) and (proposal := delivery.proposal(standing.session)):

@@ -27,11 +27,15 @@ def test_code_reaches_the_branch_only_for_approved_paths(waiting, writer):
     waiting.ralph("prototype", "Is it fast?", code=3)
     assert "Is it fast?" in writer.prompt("prototype")
     assert reachable(waiting) == []
+    status = waiting.ralph("status")
+    assert "The prototype is-it-fast waits" in status and "git ralph prototype --keep PATH" in status
+    assert "git ralph approve" in status
     assert waiting.json("prototype")["paths"] == ["lab/junk.sh", "lab/keep.sh"]
     assert "did not change 'app.sh'" in waiting.ralph("prototype", "--keep", "app.sh", code=2)
 
     waiting.ralph("prototype", "--keep", "lab/keep.sh")
     assert reachable(waiting) == ["lab/keep.sh"]
+    assert "prototype" not in waiting.ralph("status")
     reviewed = waiting.git("show", f"ralph/login:{RECORD}")
     assert reviewed.startswith("# Prototype: Is it fast?") and reviewed.endswith("- `lab/keep.sh`")
     assert "No prototype waits" in waiting.ralph("prototype", "--keep", "lab/junk.sh", code=2)

@@ -5,10 +5,10 @@ The code lies in a folder outside the repository and no ref reaches it, so that 
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path, PurePosixPath
 
 from gitralph.errors import ExitCode, Interrupted
 from gitralph.files import remove
+from gitralph.git import Repo
 from gitralph.git.workspace import Workspace
 from gitralph.runner.context import Context
 from gitralph.runner.control import Control
@@ -20,24 +20,21 @@ from gitralph.runner.starting import banner
 from gitralph.runner.starting.opening import Opening
 from gitralph.runner.starting.start import make_context
 from gitralph.runner.turn import capture, take_turn
-from gitralph.session.address import Address
 from gitralph.session.records import Record
-from gitralph.session.store import Session, artifact_path
+from gitralph.session.store import Session, artifact_path, stored_state
 from gitralph.specs import HOME
+from gitralph.specs.prototype.waiting import DISCARD, KEEP, RECORD, STEP, code_folder
 from gitralph.text import decoded, numbered, one_line, slug, tail
 from gitralph.workflow import loading
 from gitralph.workflow.briefing import Document, brief
 from gitralph.workflow.definition import FOLDER, Step
 from gitralph.workflow.standing import Standing
 
-STEP = "prototype"  # also the name of its aide, and of the workflow that has only this step
-RECORD = "prototype.md"
-KEEP = Suggestion("git ralph prototype --keep PATH", "put that part of its code on the branch")
-DISCARD = Suggestion("git ralph prototype --discard", "keep only the record")
 
-
-def code_folder(address: Address, record_path: str) -> Path:
-    return address.folder / "prototypes" / PurePosixPath(record_path).stem / "code"
+def needs_own_session(repo: Repo, name: str | None, question: str) -> bool:
+    """Whether no session of this name is open, but for the one that this very question opened."""
+    state = stored_state(repo, name)
+    return not state or state.status != "open" or (state.workflow, state.goal) == (STEP, question)
 
 
 def in_workflow(context: Context, standing: Standing, job: Job, turn: Labour) -> Labour:
@@ -86,8 +83,8 @@ def _throwaway(
             record.notices += [f"Its code is in {folder}", f"To keep any of it: {KEEP.command}"]
         data = context.secrets.scrub(text.encode())
         record.title, record.artifacts = one_line(question, 80), {RECORD: path}
-        files = {artifact_path(record.number, RECORD): data}
-        return Outcome(record, objects.edit(job.start_tree, {path: data}), {**files}, halts=outcome.halts)
+        tree = objects.edit(job.start_tree, {path: data})
+        return Outcome(record, tree, {artifact_path(record.number, RECORD): data}, halts=outcome.halts)
 
     return labour
 
@@ -112,8 +109,10 @@ def between_steps(question: str, opening: Opening, emit: Emit) -> Ending:
             if halts or record.result != "failed" or control.stopping:
                 break
     if not record.accepted:
-        code = ExitCode.INTERRUPTED if control.interrupted else ExitCode.WORK_REMAINS
-        code = ExitCode.NEEDS_PERSON if record.result == "blocked" else code
+        if record.result == "blocked":
+            code = ExitCode.NEEDS_PERSON
+        else:
+            code = ExitCode.INTERRUPTED if control.interrupted else ExitCode.WORK_REMAINS
         return halts or Ending(code, "The prototype came to no answer.", [tail(feedback, 1500)])
     headline = f"The prototype's record is {record.artifacts[RECORD]}, on {opening.address.short_branch}."
     read = Suggestion(f"git ralph show {record.number}", "read it")
@@ -135,7 +134,7 @@ def _attempt(
     briefing = replace(brief(standing, step), attempt=attempt, feedback=feedback)
     record = ledger.begin(Record(step=STEP, result="passed", attempt=attempt, interim=True), standing.tip)
     context.emit(Began.of(record))
-    job = Job(record, briefing, standing.tip, standing.tree, standing.tree, ())
+    job = Job(record, briefing, standing.tip, standing.tree, standing.tree, standing.plan)
     labour = _throwaway(context, standing, job, partial(take_turn, context, job, budget=budget), question)
     try:
         with context.pool.borrow(standing.overlay()) as workspace:

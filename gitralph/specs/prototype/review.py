@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from gitralph.errors import ExitCode, RalphError
 from gitralph.files import remove
-from gitralph.git import Change
+from gitralph.git import Change, Repo
 from gitralph.git.workspace import Workspace
 from gitralph.runner.checking import judge, submission
 from gitralph.runner.context import Context
@@ -18,7 +18,7 @@ from gitralph.session.address import Address
 from gitralph.session.messages import conventional
 from gitralph.session.records import Record
 from gitralph.session.store import artifact_path
-from gitralph.specs.prototype.making import RECORD, STEP, code_folder
+from gitralph.specs.prototype.waiting import RECORD, STEP, code_folder, for_review
 from gitralph.text import count, decoded, one_line, tail
 from gitralph.workflow.position import Approval
 from gitralph.workflow.standing import Standing
@@ -33,16 +33,13 @@ class Prototype:
     base_tree: str
     changes: list[Change]
 
+    def diff(self, repo: Repo, change: Change) -> str:
+        return repo.diff(self.base_tree, repo.objects.edit(self.base_tree, {change.path: change.new}))
+
 
 def unreviewed(standing: Standing, wanted: str | None) -> Prototype:
     """The latest prototype that waits for a review, or the one with this id. Edits to its code count."""
-    address, waiting = standing.session.address, dict[str, Record]()
-    for record in (r for r in standing.history.live if r.step == STEP):
-        path = record.artifacts.get(RECORD, "")
-        if record.result == "passed" and path and code_folder(address, path).is_dir():
-            waiting[PurePosixPath(path).stem] = record
-        elif record.result == "approved":  # a plain `approve` names no record, and keeps no code of any
-            waiting = {id: other for id, other in waiting.items() if path and other.artifacts[RECORD] != path}
+    waiting = for_review(standing)
     id = wanted or next(reversed(waiting), "")
     if id not in waiting:
         hint = (
@@ -51,7 +48,7 @@ def unreviewed(standing: Standing, wanted: str | None) -> Prototype:
         raise RalphError(f"No prototype {f'{wanted!r} ' if wanted else ''}waits for a review.", hint)
     repo, path = standing.repo, waiting[id].artifacts[RECORD]
     base = repo.objects.tree_of(repo.objects.commit(waiting[id].commit).parent)
-    workspace = Workspace(repo, code_folder(address, path))
+    workspace = Workspace(repo, code_folder(standing.session.address, path))
     tree = capture(standing.session.secrets, workspace, base)[0]
     own = (path, standing.plan.path if standing.plan else None)
     changes = [
