@@ -1,5 +1,9 @@
+import json
+import shlex
+
 import pytest
 
+from tests.engines.streams import claude_success
 from tests.specs.scripts import EPIC
 from tests.support import Project, wait_until
 
@@ -63,6 +67,56 @@ def test_ready_says_how_to_start_each_spec_and_a_blocked_one_is_refused(code, wr
 def test_ways_to_name_an_epic(code, writer, spelling):
     code.write({FILE: EPIC})
     assert "Session catalog" in code.ralph("start", *spelling, "--dry-run", *writer.flags)
+
+
+@pytest.fixture
+def paid(code, writer):
+    """An epic whose specs have only their tasks left, and the flags for an engine that costs $0.50 a turn."""
+    events = shlex.join(map(json.dumps, claude_success("Done.")))
+    engine = writer.folder / "engine"
+    engine.write_text(f"#!/bin/sh\n{writer.agent.command}\nprintf '%s\\n' {events}\n")
+    engine.chmod(0o755)
+    settings = f'sandbox = false\ntest_cmd = "sh check.sh"\n[engines.claude]\npath = "{engine}"\n'
+    one = "- [ ] Add it\n"
+    lists = {"catalog": one, "cart": f"{one}- [ ] Add more\n", "search": one}
+    code.commit({FILE: EPIC, ".gitralph/config.toml": settings})
+    code.commit({f"specs/{name}/tasks.md": text for name, text in lists.items()})
+    return ["--epic", "shop", "--quick", "--engine", "claude"]
+
+
+def test_the_specs_of_one_command_share_its_cost_limit(code, writer, paid):
+    output = code.ralph("start", *paid, "--max-cost", 1, code=1)
+    assert "used up the cost limit of $1.00" in output and "--max-cost" not in output
+    assert (len(writer.steps("catalog")), len(writer.steps("cart"))) == (1, 1)
+    assert "The epic shop is complete" in code.ralph("start")
+
+
+@pytest.mark.slow
+def test_a_limit_that_runs_out_between_specs_opens_no_other(code, writer, paid):
+    output = code.ralph("start", *paid, "--max-cost", 0.5, code=1)
+    assert "cost limit of $0.50" in output and "Session cart was next" in output
+    assert code.git("for-each-ref", "refs/ralph/cart") == ""
+    assert "--max-cost DOLLARS" in code.ralph("start", code=1)  # it is too little for this spec alone
+    assert len(writer.steps()) == 2
+
+
+@pytest.mark.slow
+def test_a_later_spec_gets_the_time_that_is_left_and_pins_all_of_it(code, writer, paid):
+    writer.does(implement='test "$RALPH_SESSION" = catalog && sleep 1 && usual || exit 1')
+    limits = ("--max-time", "1h", "--max-attempts", 1)
+    first, second = code.ralph("start", *paid, *limits, code=1).split("Session cart", 1)
+    assert "1h in all" in first and " in all" in second and "1h in all" not in second
+    assert "1h in all" in code.ralph("start", "--dry-run")
+
+
+@pytest.mark.slow
+def test_an_approval_at_the_terminal_grants_no_more(code, writer, paid, terminal):
+    code.commit({"specs/cart/tasks.md": None})
+    paid.remove("--quick")
+    run = terminal(code, "start", *paid, "--skip", "interview", "--max-cost", 1)
+    run.answer("[a]pprove", "a")
+    run.ends(1)
+    assert writer.steps() == ["implement", "research"]
 
 
 def test_a_cycle_is_refused(code, writer):
