@@ -56,27 +56,45 @@ class Api:
     host: str
     owner: str
     name: str
+    fork: "Api | None" = None  # the repository that has our branches, if this one does not
+
+    @classmethod
+    def readings(cls, remote: Remote) -> list["Api"]:
+        """What the remote's URL names, before and after `insteadOf`."""
+        places = (found for url in (remote.url, remote.push_url) if (found := _URL.fullmatch(url or "")))
+        return [
+            cls(place["host"].lower().replace("ssh.github.com", "github.com"), place["owner"], place["name"])
+            for place in places
+        ]
 
     @classmethod
     def of(cls, remote: Remote) -> "Api":
-        """The first reading of the remote's URL, before or after `insteadOf`, that `gh` has a login for."""
-        places = [found for url in (remote.url, remote.push_url) if (found := _URL.fullmatch(url or ""))]
-        if not places:
+        """The first reading that `gh` has a login for."""
+        readings = cls.readings(remote)
+        if not readings:
             raise NoForge(
                 f"The remote {remote.name} is not on GitHub.",
                 "Name one that is: `git ralph config remote NAME`.",
             )
         if not shutil.which("gh"):
             raise NoForge("`gh` is not installed.", "For GitHub, get it from https://cli.github.com.")
-        hosts = [place["host"].lower().replace("ssh.github.com", "github.com") for place in places]
-        for host, place in zip(hosts, places, strict=True):
-            if not _gh("auth", "token", "--hostname", host).returncode:
-                return cls(host, place["owner"], place["name"])
-        hint = f"If it is GitHub, run `gh auth login --hostname {hosts[0]}`."
-        raise NoForge(f"`gh` has no login for {hosts[0]}.", hint)
+        for api in readings:
+            if not _gh("auth", "token", "--hostname", api.host).returncode:
+                return api
+        host = readings[0].host
+        raise NoForge(
+            f"`gh` has no login for {host}.", f"If it is GitHub, run `gh auth login --hostname {host}`."
+        )
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.owner}/{self.name}"
+
+    def holds(self, url: str) -> bool:
+        return f"/{self.full_name}/".lower() in url.lower()
 
     def raw(self, path: str, *options: str, body: Mapping[str, object] | None = None) -> bytes:
-        endpoint = path if path == "graphql" else f"repos/{self.owner}/{self.name}/{path}".rstrip("/")
+        endpoint = path if path == "graphql" else f"repos/{self.full_name}/{path}".rstrip("/")
         sending = ("--input", "-") if body else ()
         done = _gh(
             "api", "--hostname", self.host, endpoint, *options, *sending, stdin=json.dumps(body).encode()

@@ -61,7 +61,8 @@ def can_write(api: Api, user: User | None) -> bool:
     try:
         answer = api.get(_Permission, f"collaborators/{quote(user.login)}/permission")
     except ForgeError as error:
-        if error.status == 404:
+        may_not_ask = api.fork and error.status == 403 and not error.may_pass  # only writers may
+        if error.status == 404 or may_not_ask:
             return False
         raise
     return answer.permission in ("admin", "write")
@@ -76,12 +77,16 @@ def get(api: Api, number: int) -> Pull:
 
 
 def find_open(api: Api, branch: str) -> Pull | None:
-    query = urlencode({"head": f"{api.owner}:{branch}", "state": "open"})
+    query = urlencode({"head": f"{(api.fork or api).owner}:{branch}", "state": "open"})
     return next(iter(api.every(Pull, f"pulls?{query}")), None)
 
 
 def create(api: Api, branch: str, base: str, title: str, body: str, *, draft: bool) -> Pull:
     fields = {"head": branch, "base": base, "title": title, "body": body, "draft": draft}
+    if api.fork:
+        fields["head"] = f"{api.fork.owner}:{branch}"
+        if api.fork.owner.lower() == api.owner.lower():
+            fields["head_repo"] = api.fork.full_name
     try:
         return api.send(Pull, "POST", "pulls", fields)
     except ForgeError as error:

@@ -1,5 +1,6 @@
 """What reviewers and checks say of a pull request. Only people with write access are heard."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -21,6 +22,16 @@ _THREADS = """query($owner: String!, $name: String!, $number: Int!, $endCursor: 
 } } } }"""
 _UNRESOLVED = (
     ".data.repository.pullRequest.reviewThreads.nodes[] | select(.isResolved | not) | .comments.nodes[]"
+)
+_REVIEWERS = """query($owner: String!, $name: String!, $number: Int!, $endCursor: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    reviews(first: 100, after: $endCursor) {
+      nodes { authorCanPushToRepository author { ... on User { login } } }
+      pageInfo { hasNextPage endCursor }
+} } } }"""
+_WRITERS = (
+    ".data.repository.pullRequest.reviews.nodes[]"
+    " | select(.authorCanPushToRepository and .author.login) | .author"
 )
 
 
@@ -97,19 +108,14 @@ class Feedback:
 
 
 def gather(api: Api, pull: Pull) -> Feedback:
-    writes = cache(lambda login: can_write(api, User(login=login)))
-    unresolved = {node.id for node in api.query(_Node, _THREADS, _UNRESOLVED, pull.number)}
-    threads: dict[int, list[_Comment]] = {}
-    for comment in sorted(api.every(_Comment, f"pulls/{pull.number}/comments"), key=lambda c: c.id):
-        threads.setdefault(comment.in_reply_to_id or comment.id, []).append(comment)
+    writes = _write_access(api, pull)
     items, unheard = [], 0
-    for first, *rest in threads.values():
-        if first.node_id in unresolved:
-            heard = [
-                c for c in (first, *rest) if c.user and not c.body.startswith(_OURS) and writes(c.user.login)
-            ]
-            items += [_thread(first, heard)] if heard else []
-            unheard += not heard
+    for comments in _unresolved_threads(api, pull):
+        heard = [c for c in comments if c.user and not c.body.startswith(_OURS) and writes(c.user.login)]
+        if heard:
+            items.append(_thread(comments[0], heard))
+        else:
+            unheard += 1
     verdicts = {  # each person's latest
         review.user.login: review
         for review in api.every(_Review, f"pulls/{pull.number}/reviews")
@@ -127,13 +133,28 @@ def gather(api: Api, pull: Pull) -> Feedback:
     )
 
 
+def _write_access(api: Api, pull: Pull) -> Callable[[str], bool]:
+    if not api.fork:
+        return cache(lambda login: can_write(api, User(login=login)))
+    # A contributor may not ask for people's permissions. But each review tells, and each comment is in one.
+    writers = {user.login for user in api.query(User, _REVIEWERS, _WRITERS, pull.number)}
+    return lambda login: login in writers
+
+
+def _unresolved_threads(api: Api, pull: Pull) -> list[list[_Comment]]:
+    unresolved = {node.id for node in api.query(_Node, _THREADS, _UNRESOLVED, pull.number)}
+    threads: dict[int, list[_Comment]] = {}
+    for comment in sorted(api.every(_Comment, f"pulls/{pull.number}/comments"), key=lambda c: c.id):
+        threads.setdefault(comment.in_reply_to_id or comment.id, []).append(comment)
+    return [comments for comments in threads.values() if comments[0].node_id in unresolved]
+
+
 def _thread(first: _Comment, heard: list[_Comment]) -> Item:
     line = first.line or first.original_line
     said = "\n\n".join(f"{c.user.login} wrote:\n{head(c.body, 4000)}" for c in heard[-10:] if c.user)
     text = f"{said}\n\nIt is about the end of this diff:\n{tail(first.diff_hunk, 1500)}"
-    return Item(
-        f"comment:{heard[-1].id}", "thread", str(first.id), first.path + f":{line}" * bool(line), text
-    )
+    place = f"{first.path}:{line}" if line else first.path
+    return Item(f"comment:{heard[-1].id}", "thread", str(first.id), place, text)
 
 
 def _checks(api: Api, commit: str) -> tuple[list[Item], list[str]]:

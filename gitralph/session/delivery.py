@@ -1,5 +1,6 @@
 """What a pull request adds to a session: commits that carry the ticks, and a record of the review."""
 
+from collections.abc import Container
 from typing import Literal
 
 from gitralph.git import Commit
@@ -24,6 +25,10 @@ class Proposal(Stored):
     url: str
     title: str  # as we last set it; a person's own title is left alone
     requests: dict[str, Request] = {}
+
+    def to_answer(self, done: Container[str]) -> list[Request]:
+        """The comments whose tasks are among `done`, and that have no reply yet."""
+        return [r for r in self.requests.values() if r.kind != "check" and not r.answered and r.task in done]
 
 
 def proposal(session: Session) -> Proposal | None:

@@ -32,6 +32,8 @@ class GitHub:
         self.permissions = {"owner": "admin", "writer": "write", "reader": "read"}
         self.check_runs = self.statuses = lambda commit: []
         self.has_drafts = True
+        self.repository = "acme/app"  # the one with the pull requests and issues; the branches are acme/app's
+        self.parent = None  # of acme/app
         self.refusals = []  # for the next requests
         self._ids = count(3_000_000_000)
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -84,6 +86,10 @@ class GitHub:
         return [self._pull(pull["number"]) for pull in found]
 
     def _create(self, fields):
+        if self.repository != "acme/app":
+            if not fields["head"].startswith("acme:"):
+                raise invalid(field="head", code="invalid")
+            fields["head"] = fields["head"].removeprefix("acme:")
         for key in ("base", "head"):
             if not self.origin.git("branch", "--list", fields[key]):
                 raise invalid(field=key, code="invalid")
@@ -95,7 +101,7 @@ class GitHub:
         own = {
             "number": number,
             "node_id": f"PR_{number}",
-            "html_url": f"{URL}/pull/{number}",
+            "html_url": f"http://{HOST}/{self.repository}/pull/{number}",
             "state": "open",
         }
         self.pulls.append(fields | own | {"head": {"ref": fields["head"]}, "merged_at": None})
@@ -104,9 +110,18 @@ class GitHub:
     def rest(self, method, path, query, body):
         if len(body.get("body", "")) > 65_536:
             raise invalid(field="body", message="body is too long (maximum is 65536 characters)")
-        match method, *path.removeprefix("/repos/acme/app").split("/")[1:]:
-            case ("GET",):
-                return {"default_branch": "main"}
+        _, _, owner, name, *rest = path.split("/")
+        repository = f"{owner}/{name}"
+        if not rest:
+            parent = {"parent": {"full_name": self.parent}} if self.parent and owner == "acme" else {}
+            return {"full_name": repository, "default_branch": "main", **parent}
+        if repository != self.repository:
+            if (method, rest) == ("GET", ["pulls"]):
+                return []
+            raise Refusal(404, f"Not Found in {repository}")
+        match method, *rest:
+            case "GET", "collaborators", *_ if repository == self.parent:
+                raise Refusal(403, "Must have push access to view collaborator permission.")
             case "GET", "pulls":
                 return self._open(query["head"])
             case "POST", "pulls":
@@ -140,7 +155,10 @@ class GitHub:
         if verb := re.search(r"convertPullRequestToDraft|markPullRequestReadyForReview", query):
             self._pull(variables["id"].removeprefix("PR_"))["draft"] = verb[0].startswith("convert")
             return {verb[0]: {"clientMutationId": None}}
-        assert (variables["owner"], variables["name"], type(variables["number"])) == ("acme", "app", int)
+        assert f"{variables['owner']}/{variables['name']}" == self.repository
+        assert type(variables["number"]) is int
+        if "authorCanPushToRepository" in query:
+            return {"repository": {"pullRequest": {"reviews": self._reviewers()}}}
         size, start = (
             int(re.search(r"reviewThreads\(first: (\d+)", query)[1]),
             int(variables.get("endCursor", 0)),
@@ -153,6 +171,13 @@ class GitHub:
         ]
         page = {"hasNextPage": start + size < len(firsts), "endCursor": str(start + size)}
         return {"repository": {"pullRequest": {"reviewThreads": {"nodes": nodes, "pageInfo": page}}}}
+
+    def _reviewers(self):
+        """Each comment is in a review."""
+        authors = [item["user"] for item in (*self.comments, *self.reviews)]
+        writers = [{"login": login} for login, may in self.permissions.items() if may != "read"]
+        nodes = [{"author": author, "authorCanPushToRepository": author in writers} for author in authors]
+        return {"nodes": nodes, "pageInfo": {"hasNextPage": False, "endCursor": None}}
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,9 +1,11 @@
 """Opening and updating a pull request, with the real `gh`."""
 
 import json
+import random
 import re
 
 import pytest
+from markdown_it import MarkdownIt
 
 from gitralph.forge import markdown
 from tests.forge.github import Refusal
@@ -122,6 +124,24 @@ def test_inert_text_is_one_line_that_links_nothing(text):
     assert not ACTS_ON_A_FORGE.search(shown) and not set("<\n") & set(shown)
 
 
+def test_balanced_code_spans_stay_code():
+    assert markdown.inert("Use `a_b<T>`, ``a`b`` and ` *") == r"Use `a_b<T>`, ``a`b`` and \` \*"
+
+
+def test_whatever_surrounds_a_code_span_does_nothing():
+    pieces = ["`", "`", "`", "``", "`" * 81, " ", "\\", "*", "$", "&lt;", "<b>", "[a](b)", "@a", "#1"]
+    pieces += ["http://a.b", "www.a.b", "<!-- git ralph: end -->"]
+    parser, chance = MarkdownIt("commonmark"), random.Random(0)
+    for _ in range(1000):
+        shown = markdown.inert("".join(chance.choices(pieces, k=8)), 1000)
+        # A body puts several on one line.
+        tokens = parser.parseInline(f"{shown}: {shown}")[0].children
+        assert {token.type for token in tokens} <= {"text", "code_inline"}, shown
+        assert not re.search(r"@a|#1|<!--", shown)
+        assert not any(re.search(r"://|www\.", t.content) for t in tokens if t.type == "text"), shown
+        assert all(len(token.markup) <= 3 for token in tokens if token.type == "code_inline")
+
+
 def issue(body, login="writer"):
     return {"title": "Do little things", "body": body, "user": {"login": login}}
 
@@ -140,6 +160,11 @@ def test_an_issues_checklist_is_the_task_list(app, agent, github):
     github.issues[7]["body"] += "\n- [ ] Slipped in later"
     app.ralph("start", "--issue", 7)
     assert len(agent.calls) == 1
+
+
+def test_an_issue_whose_only_open_box_is_in_a_fence_is_a_goal(app, agent, github):
+    github.issues[7] = issue("This is drawn wrongly:\n\n```\n- [ ] A sample\n```")
+    assert "springfield" in app.ralph("start", "--issue", 7, *agent.flags, "--dry-run")
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@
 
 import re
 
+from gitralph.forge.gh import Api
 from gitralph.forge.markdown import fitted, inert, size, unlinked
 from gitralph.runner.finishing import squash
 from gitralph.session.messages import gate_line
@@ -9,16 +10,25 @@ from gitralph.session.records import Record
 from gitralph.text import count, dollars, duration
 from gitralph.workflow.standing import Standing
 
-FROM_ISSUE = "From issue #{}."
-_ISSUE = re.compile(r"\n\nFrom issue #(\d+)\.\Z")
+_ISSUE = re.compile(r"\n\nFrom issue (?P<repository>[\w.-]+/[\w.-]+)?#(?P<number>\d+)\.\Z")
+
+
+def issue_line(api: Api, number: int) -> str:
+    """The last line of a goal that came from an issue. A bare number is of the remote's own repository."""
+    return f"From issue {api.full_name if api.fork else ''}#{number}."
+
+
+def issue_number(goal: str) -> int | None:
+    return int(issue["number"]) if (issue := _ISSUE.search(goal)) else None
 
 
 def title(standing: Standing) -> str:
     return unlinked(standing.session.secrets.redact(squash.title(standing)))
 
 
-def body(standing: Standing, room: int, *, complete: bool) -> str:
-    state, progress = standing.session.state, standing.progress
+def body(standing: Standing, room: int, *, complete: bool, fork: Api | None = None) -> str:
+    """`fork` has the branch, where the pull request is in another repository."""
+    progress = standing.progress
 
     def entry(record: Record) -> str:
         return f"{inert(record.title or record.step)} ({standing.history.commits[record.number]})"
@@ -46,15 +56,22 @@ def body(standing: Standing, room: int, *, complete: bool) -> str:
         ("Unproved: no test shows that these work", unproved),
         ("Tasks", task_lines),
     ]
-    issue = _ISSUE.search(state.goal)
-    goal = _ISSUE.sub("", state.goal) or (
-        f"The tasks of {standing.plan.tasks.name.rpartition('/')[2]}." if standing.plan else state.name
-    )
-    opening = f"**Goal:** {inert(goal, 1000)}"
-    opening += f"\n\n{'Closes' if complete else 'Part of'} #{issue[1]}." if issue else ""
+    opening = _goal(standing, complete, fork)
     ending = _footer(standing, complete)
     middle = fitted(sections, room - size(opening + ending) - 4)
     return standing.session.secrets.redact("\n\n".join(filter(None, (opening, middle, ending))))
+
+
+def _goal(standing: Standing, complete: bool, fork: Api | None) -> str:
+    state = standing.session.state
+    goal = _ISSUE.sub("", state.goal)
+    if not goal:
+        goal = f"The tasks of {standing.plan.tasks.name.rpartition('/')[2]}." if standing.plan else state.name
+    text = f"**Goal:** {inert(goal, 1000)}"
+    if issue := _ISSUE.search(state.goal):
+        repository = issue["repository"] or (fork.full_name if fork else "")
+        text += f"\n\n{'Closes' if complete else 'Part of'} {repository}#{issue['number']}."
+    return text
 
 
 def _footer(standing: Standing, complete: bool) -> str:
