@@ -9,12 +9,9 @@ from gitralph.cli.run_options import run_options, split
 from gitralph.cli.shared import examples, here, print_json, project
 from gitralph.errors import ExitCode, RalphError
 from gitralph.session.address import Address, current_name
-from gitralph.text import one_line
 
 if TYPE_CHECKING:
     from gitralph.git import Repo
-
-_RESOURCES = {"url": "URL", "mcp": "MCP server", "skill": "Skill"}
 
 
 @click.command(
@@ -59,10 +56,14 @@ def command(
     from gitralph.cli.running import at_terminal, run
     from gitralph.specs.index import plan as index_plan
     from gitralph.specs.index.scan import Scope
+    from gitralph.specs.index.writing import RESOURCE_KINDS, resource_line
     from gitralph.views import index as view
 
-    resources = [_resource(kind, text) for kind in _RESOURCES for text in options.pop(kind) if text.strip()]
-    (flags, mode), repo = split(options), project()
+    resources = [
+        resource_line(kind, text) for kind in RESOURCE_KINDS for text in options.pop(kind) if text.strip()
+    ]
+    flags, mode = split(options)
+    repo = project()
     scope = Scope(
         paths=[_in_project(here(), path) for path in paths],
         types=[_type(word) for words in types for word in words.split(",")],
@@ -91,17 +92,14 @@ def command(
     return code
 
 
-def _resource(kind: str, text: str) -> str:
-    return f"- {_RESOURCES[kind]}: {one_line(text, 1000)}"
-
-
 def _ask_resources() -> list[str]:
+    from gitralph.specs.index.writing import RESOURCE_KINDS, resource_line
+
     lines = []
-    for kind, label in _RESOURCES.items():
-        while text := click.prompt(
-            f"{label} for research to use (none to go on)", "", show_default=False
-        ).strip():
-            lines.append(_resource(kind, text))
+    for kind, label in RESOURCE_KINDS.items():
+        question = f"{label} for research to use (none to go on)"
+        while text := click.prompt(question, "", show_default=False).strip():
+            lines.append(resource_line(kind, text))
     return lines
 
 

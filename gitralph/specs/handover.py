@@ -26,9 +26,10 @@ def briefing(epics: Epics, place: Place) -> str:
 
 
 def _built(epics: Epics, name: str) -> str:
-    repo, objects, folder = epics.repo, epics.repo.objects, folder_of(name)
+    objects, folder = epics.repo.objects, folder_of(name)
     files: dict[str, str] = {}
-    session, commits = epics.sessions.get(folder), repo.commits_touching(str(epics.tip), f"{folder}/tasks.md")
+    session = epics.sessions.get(folder)
+    commits = epics.repo.commits_touching(str(epics.tip), f"{folder}/tasks.md")
     if not commits and session and session.state.squash:
         commits = [session.state.squash]
     for oid in reversed(commits[:10]):

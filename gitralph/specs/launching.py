@@ -67,7 +67,8 @@ def _is_unplanned_spec(folder: Path) -> bool:
 
 def _resumed(epics: Epics, closed: State, request: StartRequest) -> StartRequest | Ending:
     """A bare start after a triage, or after a run that ended between two specs."""
-    variables, has_tasks = closed.options.variables, tasks.find_default(epics.repo.root)
+    variables = closed.options.variables
+    has_tasks = tasks.find_default(epics.repo.root)
     if variables.get(WHOLE_EPIC) and variables[EPIC] in epics.names:
         consent.require(Session(Address(epics.repo, closed.name)))  # its settings are handed on
         going_on = _next(Epics(epics.repo, closed.base), variables[EPIC], _like(closed, request))
@@ -160,7 +161,7 @@ def _one(epics: Epics, epic: str, name: str, request: StartRequest) -> StartRequ
 
 def _request(epics: Epics, place: Place, request: StartRequest, *, whole: bool) -> StartRequest:
     spec, session = place.spec, place.session
-    variables = {EPIC: place.epic, WHOLE_EPIC: "yes" * whole, FOLDER: folder_of(spec.name)}
+    variables = {EPIC: place.epic, WHOLE_EPIC: "yes" if whole else "", FOLDER: folder_of(spec.name)}
     if session and session.state.status == "open":
         name = session.name
     else:

@@ -25,7 +25,8 @@ def revision(repo: Repo, asked: StartRequest, lesson: str) -> StartRequest:
         if other.status == "open" and other.workflow != WORKFLOW and other.task_file == f"{folder}/tasks.md":
             hint = f"Close it first: `git ralph merge --partial --name {other.name}` keeps its work."
             raise RalphError(f"Session {other.name} is working through this spec's tasks alone.", hint)
-    session, document = latest_sessions(repo).get(folder), f"{folder}/requirements.md"
+    session = latest_sessions(repo).get(folder)
+    document = f"{folder}/requirements.md"
     is_open = session is not None and session.state.status == "open"
     if not (Standing(session).exists(document) if session and is_open else (repo.root / document).exists()):
         hint = "Go on with `git ralph start`." if is_open else f"Name a folder in {HOME}/ with --name."

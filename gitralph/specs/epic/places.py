@@ -105,7 +105,8 @@ class Epics:
         return places
 
     def _is_complete(self, folder: str) -> bool:
-        data, session = self.repo.objects.read(self.tree, f"{folder}/tasks.md"), self.sessions.get(folder)
+        data = self.repo.objects.read(self.tree, f"{folder}/tasks.md")
+        session = self.sessions.get(folder)
         if data is None:
             return session is not None and self._holds_all_but_the_list(session, folder)
         try:

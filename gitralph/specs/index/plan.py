@@ -63,7 +63,8 @@ def _request(scope: Scope, flags: Values, first: str | None = None) -> StartRequ
 
 def make(repo: Repo, scope: Scope, flags: Values) -> IndexPlan:
     opening = prepare(repo, _request(scope, flags))
-    start, fresh = opening.state.start, set[str]()
+    start = opening.state.start
+    fresh: set[str] = set()
     if not start:
         raise RalphError("The index describes committed code, and there is no commit yet.", "Commit first.")
     if any(path.startswith(f"{FOLDER}/") for path in Checkout(repo.root).edits()):

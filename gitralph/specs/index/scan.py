@@ -133,7 +133,8 @@ def survey(repo: Repo, tree: str, start: str, scope: Scope, fresh: Collection[st
         fits = source.type in scope.types if scope.types else source.type != OTHER or bool(note or named)
         stale = note is not None and note.blob != file.oid
         wanted = covered and fits and (recent is None or stale or file.path in recent)
-        untyped += covered and not fits and not scope.types
+        if covered and not fits and not scope.types:
+            untyped += 1
         if wanted and (file.oid not in texts or (scope.force and path not in fresh)):
             due.setdefault(file.oid, source)
         elif note and not stale:

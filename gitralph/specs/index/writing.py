@@ -19,6 +19,7 @@ from gitralph.workflow.standing import Standing
 
 SUMMARY = f"{FOLDER}/index.md"
 RESOURCES = f"{FOLDER}/resources.md"
+RESOURCE_KINDS = {"url": "URL", "mcp": "MCP server", "skill": "Skill"}
 _NOTE_LIMIT = 6000
 _LISTED_PER_TYPE = 200
 
@@ -28,6 +29,10 @@ def scope_of(standing: Standing) -> Scope:
         return Scope.model_validate_json(standing.session.state.options.variables["scope"])
     except (KeyError, ValueError):
         raise RalphError("The variable `scope` is missing or damaged.", "Run `git ralph index`.") from None
+
+
+def resource_line(kind: str, text: str) -> str:
+    return f"- {RESOURCE_KINDS[kind]}: {one_line(text, 1000)}"
 
 
 def written_notes(standing: Standing) -> set[str]:
@@ -44,7 +49,8 @@ class Indexer:
     def __call__(self, context: Context, standing: Standing, job: Job, turn: Labour) -> Labour:
         scope, start = scope_of(standing), standing.session.state.start
         if self._reads != standing.history.reads:
-            self._reads, written = standing.history.reads, written_notes(standing)
+            self._reads = standing.history.reads
+            written = written_notes(standing)
             self._batches = deque(survey(standing.repo, standing.tree, start, scope, written).batches())
         elif self._batches and standing.history.live[-1].accepted:
             self._batches.popleft()
@@ -76,7 +82,8 @@ def _describe(repo: Repo, job: Job, turn: Labour, batch: list[Source], workspace
         data = outcome.files[artifact_path(record.number, source.file.path)]
         assert isinstance(data, bytes)
         notes[source.note_path] = source.note(printable(head(decoded(data), _NOTE_LIMIT)))
-    record.title, record.interim = f"describe {count(len(batch), 'file')}", True
+    record.title = f"describe {count(len(batch), 'file')}"
+    record.interim = True
     record.artifacts = {path.removeprefix(f"{FOLDER}/"): path for path in notes}
     outcome.files = {
         artifact_path(record.number, name): notes[path] for name, path in record.artifacts.items()
@@ -89,7 +96,8 @@ def _last(repo: Repo, start: str, scope: Scope, describe: Labour, workspace: Wor
     outcome = describe(workspace)
     if outcome.record.accepted:
         found = survey(repo, outcome.tree, start, scope.model_copy(update={"force": False}))
-        outcome.tree, outcome.record.interim = tidied(repo, outcome.tree, found, scope), False
+        outcome.tree = tidied(repo, outcome.tree, found, scope)
+        outcome.record.interim = False
     return outcome
 
 
@@ -99,9 +107,10 @@ def tidied(repo: Repo, tree: str, found: Survey, scope: Scope) -> str:
     tree = objects.edit(tree, {**dict.fromkeys(found.dropped), **found.reused})
     page = decoded(objects.read(tree, RESOURCES)) or "# Outside resources\n\n"
     if new := [line for line in dict.fromkeys(scope.resources) if line not in page.splitlines()]:
-        page += "\n" * (not page.endswith("\n")) + "".join(f"{line}\n" for line in new)
+        page = "\n".join([page.removesuffix("\n"), *new, ""])
         tree = objects.edit(tree, {RESOURCES: page.encode()})
-    notes, resources = read_notes(repo, tree), [line for line in page.splitlines() if line.startswith("- ")]
+    notes = read_notes(repo, tree)
+    resources = [line for line in page.splitlines() if line.startswith("- ")]
     if not (notes or resources or found.dropped):
         return tree
     return objects.edit(tree, {SUMMARY: _summary(notes, resources).encode()})
@@ -111,9 +120,12 @@ def _summary(notes: dict[str, Note], resources: list[str]) -> str:
     lines = ["# Index of the code", "", f"Written by `git ralph index`. Search it: `grep -ril WORD {FOLDER}`"]
     for kind in TYPES:
         own = sorted((path, note) for path, note in notes.items() if note.type == kind)
-        lines += ["", f"## {kind.title()} ({len(own)})", ""] if own else []
+        if not own:
+            continue
+        lines += ["", f"## {kind.title()} ({len(own)})", ""]
         lines += at_most(_LISTED_PER_TYPE, [_link(*entry) for entry in own], f"- and {{}} more in `{kind}/`")
-    lines += ["", "## Outside resources", "", *resources] if resources else []
+    if resources:
+        lines += ["", "## Outside resources", "", *resources]
     return "\n".join(lines) + "\n"
 
 
