@@ -56,7 +56,7 @@ def test_findings_are_validated_grouped_and_fixed_until_clean(flow):
     assert flow.steps == "audit audit validate fix fix audit"
     assert titles(flow) == ["Fix: Leak, and 1 related finding", "Fix: Slow query"]
     assert "Ignored, as it is not in the report: Invented" in output
-    assert "Discarded its edit to the exceptions in audit/risks/src/auth.md" in output
+    assert "Discarded, as it may not change them: audit/risks/src/auth.md" in output
     assert "- audit/design/src/auth.md: Logs the name. The README asks for it." in output
     assert "- Vague worry (src/auth.sh:12)" in output
     assert project.git("ls-files", "audit").split() == ["audit/design/src/auth.md", "audit/report.md"]
