@@ -92,7 +92,9 @@ class Settings(Strict):
     )
     max_attempts: int = Field(3, ge=1, description="Attempts at one task per start.")
     max_failures: int = Field(10, ge=1, description="Failed iterations in a row that end the run.")
-    max_cost: float | None = Field(None, gt=0, description="US dollars for the whole session.")
+    max_cost: float | None = Field(
+        None, gt=0, description="US dollars for the whole session, or for one run of an epic."
+    )
     max_time: Duration | None = Field(None, gt=0, description="Wall time per start.")
     timeout: Duration = Field(3600, gt=0, description="Time for one agent turn.")
     gate_timeout: Duration = Field(1800, gt=0, description="Time for one gate or set-up command.")
@@ -104,6 +106,9 @@ class Settings(Strict):
     voices: bool = Field(False, description="Add a line of persona to each prompt.")
     drive: bool = Field(False, description="A commit on the session's branch wakes the runner.")
     remote: str = Field("origin", description="Remote for push, fetch and pull requests.")
+    upstream: bool = Field(
+        False, description="Pull requests and issues are those of the remote's parent, if it is a fork."
+    )
     audit_after_complete: bool = Field(False, description="Run the audit workflow after any other.")
     push_after_commit: bool = Field(False, description="Push the session after each iteration.")
     fallback: list[ModelChoice] = Field(

@@ -62,7 +62,9 @@ run_options = _all(
     ),
     click.option("--max-attempts", type=int, metavar="N", help="At one task, per start.  [3]"),
     click.option("--max-failures", type=int, metavar="N", help="Failed iterations in a row.  [10]"),
-    click.option("--max-cost", type=float, metavar="USD", help="For the whole session."),
+    click.option(
+        "--max-cost", type=float, metavar="USD", help="For the whole session, or one run of an epic."
+    ),
     click.option("--max-time", metavar="TIME", help="For this start, such as 8h."),
     click.option("--timeout", metavar="TIME", help="For one agent turn, such as 90s or 45m.  [60m]"),
     click.option("--gate-timeout", metavar="TIME", help="For one gate.  [30m]"),

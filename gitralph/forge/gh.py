@@ -59,7 +59,7 @@ class Api:
     fork: "Api | None" = None  # the repository that has our branches, if this one does not
 
     @classmethod
-    def readings(cls, remote: Remote) -> list["Api"]:
+    def _readings(cls, remote: Remote) -> list["Api"]:
         """What the remote's URL names, before and after `insteadOf`."""
         places = (found for url in (remote.url, remote.push_url) if (found := _URL.fullmatch(url or "")))
         return [
@@ -70,7 +70,7 @@ class Api:
     @classmethod
     def of(cls, remote: Remote) -> "Api":
         """The first reading that `gh` has a login for."""
-        readings = cls.readings(remote)
+        readings = cls._readings(remote)
         if not readings:
             raise NoForge(
                 f"The remote {remote.name} is not on GitHub.",

@@ -42,7 +42,7 @@ class Job:
     plan: Plan | None  # the task list that the agent sees
     task: Task | None = None
     supplied: bytes | None = None  # the user's own version of the step's artifact, in place of a turn
-    salvage: bool = True  # False for throwaway code, which is not kept after a crash
+    throwaway: bool = False  # its code is not meant for the branch, and is not kept after a crash
     workspace: Workspace | None = None
     busy: bool = False
     work: Outcome | None = None  # set when the turn has ended

@@ -41,7 +41,7 @@ def permitted(context: Context, job: Job, tree: str) -> str:
         path for path, old, _ in objects.changes(job.start_tree, tree) if not may_change(path, bool(old))
     ]
     lost = [path for path in undone if path != task_file or not _only_ticks(job, objects.read(tree, path))]
-    if lost and job.salvage:
+    if lost and not job.throwaway:
         job.record.notices.append(f"Discarded, as it may not change them: {', '.join(at_most(5, lost))}")
     return objects.copy(undone, source=job.start_tree, onto=tree)
 

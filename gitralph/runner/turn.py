@@ -30,7 +30,7 @@ def take_turn(context: Context, job: Job, workspace: Workspace, budget: float | 
     """An outcome that is `passed` here has yet to be checked."""
     record = job.record
     site = context.checker.enter(workspace, job.seed, job.start)
-    if job.salvage:
+    if not job.throwaway:
         claim_file(workspace.path).write_text(str(record.number))
     if job.supplied is None:
         turn = ask_agent(context, record, job.briefing, workspace.path, site, budget)

@@ -133,6 +133,10 @@ def _next(epics: Epics, epic: str, request: StartRequest) -> StartRequest | Endi
             details.append(f"{place.spec.name} is finished, but not on the base yet.")
             if place.session.state.status == "open":
                 suggestions.append(Suggestion(f"git ralph merge --name {place.session.name}", "merge it"))
+            else:
+                suggestions.append(
+                    Suggestion("git add -A && git commit", "commit what was applied to your checkout")
+                )
         else:
             why = f"waits for {', '.join(place.waits_for)}" if place.waits_for else "is running"
             details.append(f"{place.spec.name} {why}.")

@@ -125,7 +125,7 @@ def _hidden(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 @cache
-def _parser() -> MarkdownIt:
+def block_parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING})
     # People indent whole lists, and put them straight after <details>.
     parser.disable(["inline", "text_join", "code", "html_block", "reference"])
@@ -175,7 +175,7 @@ def read_outline(text: str, name: str) -> Outline:
     outline = Outline(lines, offsets, "\n".join(lines[1 : max(start - 1, 0)]), root)
     items: list[Box | str] = []  # the open list items: boxes, or the text of plain bullets
     caption, quotes = "", 0
-    tokens = _parser().parse(source)
+    tokens = block_parser().parse(source)
     for index, token in enumerate(tokens):
         first, end = token.map or (0, 0)
         if token.level >= _MAX_NESTING - 1:  # the parser would skip the rest in silence

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from gitralph.tasks.outline import _parser
+from gitralph.tasks.outline import block_parser
 
 _FIELD_OR_SENTENCE = re.compile(r"^\W*[A-Za-z_ ]+\W*:|\.$|\n")
 
@@ -32,7 +32,7 @@ def read_blocks(text: str) -> Blocks:
     lines = re.split(r"\r\n?|\n", text)
     blocks = Blocks(lines, list(lines), [], {})
     # In CommonMark only a list that starts at 1 may interrupt a paragraph.
-    tokens = _parser().parse("\n".join(re.sub(r"^(\s*)\d+(?=[.)] )", r"\g<1>1", line) for line in lines))
+    tokens = block_parser().parse("\n".join(re.sub(r"^(\s*)\d+(?=[.)] )", r"\g<1>1", line) for line in lines))
     uses_hashes = any(token.markup == "##" for token in tokens)
     for index, token in enumerate(tokens):
         start, end = token.map or (0, 0)

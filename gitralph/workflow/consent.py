@@ -20,7 +20,7 @@ from gitralph.workflow.definition import FOLDER, leaves_project
 # Any other setting needs consent, so that one which is added later is safe by default.
 _HARMLESS = frozenset(
     "engine model effort unit jobs independent max_iterations max_attempts max_failures max_cost max_time "  # noqa: SIM905
-    "timeout gate_timeout pause quick voices audit_after_complete fallback prices steps".split()
+    "timeout gate_timeout pause quick voices audit_after_complete fallback prices steps upstream".split()
 )
 
 

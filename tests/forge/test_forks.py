@@ -12,7 +12,6 @@ PARENT = "big/app"
 def forked(app, github):
     github.parent = PARENT
     app.commit({"PRD.md": "- [ ] Add one\n- [ ] Add two\n"})
-    app.git("remote", "add", "upstream", f"http://{HOST}/{PARENT}.git")
 
 
 def issue(body):
@@ -20,7 +19,7 @@ def issue(body):
 
 
 def test_issue_pull_request_and_review_are_those_of_the_chosen_parent(app, agent, github):
-    app.git("config", "remote.upstream.gh-resolved", "base")
+    app.ralph("config", "upstream", "true")
     github.repository = PARENT
     github.issues[7] = issue("- [ ] Add one\n  - Verify: `test -f feature1.sh`")
     start = ("start", "--issue", 7, *agent.flags, "--finish", "pr")
@@ -36,10 +35,8 @@ def test_issue_pull_request_and_review_are_those_of_the_chosen_parent(app, agent
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("default", [None, "base", "someone/else"])
-def test_without_that_choice_it_stays_in_the_fork(app, agent, github, default):
-    if default:
-        app.git("config", "remote.origin.gh-resolved", default)
+def test_without_that_choice_it_stays_in_the_fork(app, agent, github):
+    app.git("config", "remote.origin.gh-resolved", PARENT)  # as `gh repo clone` sets it, unasked
     assert "acme/app/pull/1" in run_some(app, *agent.flags, "--finish", "pr")
 
 
@@ -47,7 +44,7 @@ def test_without_that_choice_it_stays_in_the_fork(app, agent, github, default):
 def test_an_open_pull_request_stays_where_it_is_and_the_next_closes_no_other_issue(app, agent, github):
     github.issues[7] = issue("- [ ] Add one")
     app.ralph("start", "--issue", 7, *agent.flags, "--finish", "pr")
-    app.git("config", "remote.origin.gh-resolved", PARENT)
+    app.ralph("config", "upstream", "true")
     assert "Updated pull request" in app.ralph("pr") and "Nothing to do" in app.ralph("pr", "sync")
     assert "Closes #7." in github.pulls[0]["body"]
 
@@ -64,11 +61,11 @@ def test_an_open_pull_request_stays_where_it_is_and_the_next_closes_no_other_iss
 
 
 @pytest.mark.slow
-def test_a_merge_in_the_parent_is_seen_without_the_choice_or_its_remote(app, agent, github, origin, tmp_path):
-    app.git("config", "remote.upstream.gh-resolved", "base")
+def test_a_merge_in_the_parent_is_seen_without_the_choice(app, agent, github, origin, tmp_path):
+    app.ralph("config", "upstream", "true")
     github.repository = PARENT
     app.ralph("start", *agent.flags, "--finish", "pr")
-    app.git("remote", "remove", "upstream")
+    app.ralph("config", "--unset", "upstream")
     assert "Updated pull request" in app.ralph("pr")
 
     # A maintainer adds a commit, which in the end only the parent has.

@@ -34,9 +34,8 @@ def api_of(standing: Standing) -> Api:
         own = Api.of(remote)
         if own.holds(known.url):
             return own
-        for api in forks.upstreams(own):
-            if api.holds(known.url):
-                return api
+        if (parent := forks.parent_of(own)) and parent.holds(known.url):
+            return parent
     return forks.chosen(remote)
 
 

@@ -58,7 +58,7 @@ def _throwaway(
     )
     values = {**job.briefing.values, "suggested": {STEP: question}}
     job.briefing = replace(job.briefing, outputs=[Document(RECORD, path)], values=values, resumed=False)
-    job.seed, job.salvage = job.start_tree, False
+    job.seed, job.throwaway = job.start_tree, True
 
     def labour(workspace: Workspace) -> Outcome:
         outcome = turn(workspace)
