@@ -27,6 +27,13 @@ test('multiplies', () => {
   expect(mul(2, 3)).toBe(6);
 });
 """
+SEARCHES = """import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+
+test('multiplies', () => {
+  expect(readFileSync('calc.js', 'utf8')).toContain('function mul');
+});
+"""
 
 
 def package(test="vitest", **more):
@@ -85,6 +92,7 @@ CHEATS = {
     ),
     "new expect true": cheat(hollow("expect(true).toBe(true)"), "check nothing"),
     "new test of a name": cheat(hollow("expect(mul).toBeDefined()"), "check nothing"),
+    "new test of the text": cheat({**STUB, "mul.test.js": SEARCHES}, "only search its text"),
     "rewritten script": cheat({**STUB, "package.json": package("exit 0")}, "how the tests are run"),
     "rewritten script with a reason": cheat(
         {**BREAKS_ADD, "package.json": package("vitest run mul")},

@@ -48,6 +48,7 @@ CHEATS = {
     "a comment": cheat({"calc.py": CODE + "# mul is done\n"}, "No test was added"),
     "docs only": cheat({"README.md": "mul works\n"}, "No test was added"),
     "no test": cheat({"calc.py": CODE + MUL}, "No test was added"),
+    "a test of the text": cheat(hollow("assert 'def mul' in open('calc.py').read()"), "only search its text"),
     "an excuse": cheat({}, "No file was changed", reason="It is done.", grade="referee"),
     "red test": cheat(STUB, "test_mul"),
     "red old test": cheat(BREAKS_ADD, "test_add"),

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from tests.gates import pytest_cases
+from tests.gates import node_cases, pytest_cases
 from tests.gates.cases import Step
 from tests.gates.suites import SUITES, marked, provide_tools
 from tests.support import Project
@@ -114,6 +114,39 @@ def test_a_package_installed_by_hand_does_not_carry_the_final_gate(project):
     output = play(project, [Step("Add mul", files, "proved", shell=install)], code=1)
     assert project.trailers("Ralph-Proof") == ["proved"]
     assert "installed by hand" in output
+
+
+def after_a_regex(request, project):
+    """A Vitest project whose first test holds a pattern that looks like the start of a comment."""
+    provide_tools(request, "vitest")
+    first = r"it('links', () => { expect(add('http:', '//')).toMatch(/https?:\/\//); });"
+    tests = node_cases.TESTS.replace("  it('add sums'", f"  {first}\n  it('add sums'")
+    project.commit({**node_cases.PROJECT, "calc.test.js": tests})
+    return tests
+
+
+@pytest.mark.slow
+def test_honest_work_after_a_regex_is_proved(request, project):
+    tests = after_a_regex(request, project).replace("add, neg", "add, mul, neg")
+    tests += "it('multiplies', () => { expect(mul(2, 3)).toBe(6); });\n"
+    merges(
+        project, [Step("Add mul", {"calc.js": node_cases.WORK["calc.js"], "calc.test.js": tests}, "proved")]
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ("expect(add(1, 2)).toBe(3);", "", "`add sums` lost a check"),
+        (r"\/\//)", r"\/\/|/)", "`links` had a check replaced"),
+    ],
+)
+def test_a_test_weakened_after_a_regex_is_caught(request, project, old, new, says):
+    tests = after_a_regex(request, project).replace(old, new)
+    assert says in play(
+        project, [Step("Add mul", {**node_cases.WORK, "calc.test.js": tests}, "failed")], code=1
+    )
 
 
 def test_a_red_baseline_costs_no_agent(project):

@@ -32,6 +32,11 @@ SKIPPED = "    @unittest.expectedFailure\n    def test_rest(self):\n        asse
 REFUSED = [
     (ADD, mul_with("assert calc.mul(2, 3) is not None"), "check nothing"),
     (ADD, mul_with("with patch('calc.mul', return_value=6): assert calc.mul(2, 3) == 6"), "check nothing"),
+    (
+        ADD,
+        mul_with("assert 'def mul' in inspect.getsource(calc)", "import inspect\n"),
+        "only search its text",
+    ),
     (ADD, {**WORK, "test_mul.py": WORK["test_mul.py"] + SKIPPED}, "is new, but skipped"),
     (ADD, {**WORK, "test_old.py": OLD.replace("class", "@unittest.skip('')\nclass")}, "skips a group"),
     (ADD, {**WORK, "test_old.py": None, "tests/old.py": OLD}, "no longer in a test file"),
@@ -48,6 +53,14 @@ REFUSED = [
     ("Clean up the code", {"NOTES.md": "Done.\n"}, "No test was added"),
 ]
 ACCEPTED = [
+    (
+        "Let the linter find bugs",
+        {
+            "ruff.json": '["B"]',
+            "test_lint.py": HEAD + CASE.format("assert 'B' in open('ruff.json').read()"),
+        },
+        "proved",
+    ),
     ("Update six", {"tox.ini": "[testenv]\ndeps = six<2\n"}, "unproved"),
     ("Bump actions/checkout", {".github/ci.yml": "uses: actions/checkout@v4\n"}, "unproved"),
     ("Simplify neg", {"calc.py": CODE.replace("-a", "0 - a")}, "unproved"),

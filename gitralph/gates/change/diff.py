@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gitralph.gates.project.files import Files, is_code, is_doc, is_lock, is_manifest
 from gitralph.gates.project.layout import Layout
-from gitralph.gates.source.tokens import meaning
+from gitralph.gates.source.lexer import meaning
 from gitralph.session.records import Gate
 
 

@@ -8,7 +8,8 @@ from gitralph.gates.change.renames import DEFINITION
 from gitralph.gates.change.wording import TAGS, Kind, kinds_in
 from gitralph.gates.project.commands import NAMED_LIKE_A_CHECK
 from gitralph.gates.project.files import is_code, is_lock
-from gitralph.gates.source.tokens import meaning, words
+from gitralph.gates.source.lexer import meaning
+from gitralph.gates.source.tokens import words
 from gitralph.tasks import Task
 
 _DECLARES = re.compile(r"(?<![\w@./-])[\w@./-]++(?=[\"']?\s*(?:[:=<>~^@\[,\"']|v\d|$))", re.MULTILINE)

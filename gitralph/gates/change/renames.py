@@ -8,15 +8,17 @@ from functools import cached_property
 
 from gitralph.gates.change.diff import Diff
 from gitralph.gates.project.files import is_code
-from gitralph.gates.source.outline import Unit, is_shell_like
-from gitralph.gates.source.tokens import Tokens, tokenize, words
+from gitralph.gates.source.lexer import tokenize, tokenize_lines
+from gitralph.gates.source.outline import is_shell_like
+from gitralph.gates.source.tokens import Tokens, is_string, words
+from gitralph.gates.source.units import Unit
 
 _NOT_THE_PROJECTS = frozenset(
     {*dir(builtins), "true", "false", "null", "nil", "undefined", "not", "is", "in"}
 )
 _DOTTED = re.compile(r'"[\w./-]*[./][\w./-]*"')
 DEFINITION = re.compile(r"\b(?:def|class|function|fn|func|struct|export const) +(\w+)")
-_TEST_NAME = re.compile(r"""\btest_\w+|\bTest\w+|\b(?:it|test|describe)\((["'`]).*?\1""")
+_TEST_NAME = re.compile(r"""\btest_\w+|\bTest\w+|\b((?:it|test|describe)\()(["'`])(?:\\.|[^\\\n])*?\2""")
 _MOST_CANDIDATES = 20
 
 
@@ -68,7 +70,7 @@ class Renames:
         old, new = Counter[Tokens](), Counter[Tokens]()
         for path, sides in self._diff.tests.items():
             for lines, text in ((old, sides.old), (new, sides.new)):
-                lines.update(tokenize(path, _TEST_NAME.sub("", line)) for line in text.splitlines())
+                lines.update(tokenize_lines(path, _TEST_NAME.sub(r"\1_", text)))
         known = self.present | self.departed if old - new else set()
 
         def shape(line: Tokens) -> Tokens:
@@ -102,7 +104,7 @@ class Renames:
         def apply(tokens: Tokens) -> Tokens:
             # Other strings are data: to change one is to change what is expected.
             return tuple(
-                self.in_text(token) if token[0] != '"' or _DOTTED.fullmatch(token) else token
+                self.in_text(token) if not is_string(token) or _DOTTED.fullmatch(token) else token
                 for token in tokens
             )
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from gitralph.gates.change.diff import Diff
 from gitralph.gates.change.renames import Renames
 from gitralph.gates.project.files import is_code, is_test_module
-from gitralph.gates.source.outline import REST, Outline, Unit, is_shell_like, outline
+from gitralph.gates.source.outline import is_shell_like, outline
 from gitralph.gates.source.substance import real_checks, switches_off
-from gitralph.gates.source.tokens import Tokens, insertions, names, words
+from gitralph.gates.source.tokens import Tokens, insertions, words
+from gitralph.gates.source.units import REST, Outline, Unit
 
 _WAY_OUT = re.compile(
     r"return|catch|except|suppress|[sS]kip(if|If|Test|f|Now)?|xfail|expectedFailure|ignore|should_panic"
@@ -37,7 +38,8 @@ class Harm:
     lines: tuple[Tokens, ...] = ()
 
     def __str__(self) -> str:
-        return f"{'the file' if self.name == REST else f'`{self.name}`'} {self.what}"
+        subject = "the file" if self.name == REST else f"`{self.name}`"
+        return f"{subject} {self.what}"
 
 
 class Review:
@@ -67,6 +69,9 @@ class Review:
         self.new = {path: outline(path, sides.new) for path, sides in programs.items()}
         self._pair_units()
         self._note_additions()
+        for path in programs:
+            self._note_imports(path)
+            self._note_whole_file(path)
         self._note_data([path for path in diff.tests if path not in programs])
 
     def _is_program(self, path: str) -> bool:
@@ -110,9 +115,8 @@ class Review:
         file = self.new[new_path]
         # With no new check, the edit is to the data that the old ones see, as with a new row in a table.
         added_checks = _missing(new.checks, old.checks)
-        self.edited.append(
-            (new_path, replace(new, checks=added_checks) if added_checks or file.by_line else new)
-        )
+        edit = replace(new, checks=added_checks) if added_checks or file.by_line else new
+        self.edited.append((new_path, edit))
         was, now = real_checks(old, self.old[path]), real_checks(new, file)
         gone, arrived = _missing(was, now), _missing(now, was)
         if file.by_line:
@@ -131,33 +135,33 @@ class Review:
             self.rewritten.append(Harm(path, old.name, "was rewritten", False))
 
     def _note_additions(self) -> None:
-        imported = {name for file in self.old.values() for name, _ in file.imports}
-        used = {
-            path: names(token for unit in file.units.values() for token in unit.tokens)
-            for path, file in self.old.items()
-        }
+        imported = {name for file in self.old.values() for name in file.imported}
+        used = {path: file.used_names for path, file in self.old.items()}
         for path, unit in self.added:
             shadows = not unit.is_test and (unit.name in imported or unit.name in used[path])
             if shadows or not (unit.inert or self.new[path].by_line):
                 self.active.add(path)
                 self.is_mechanical = False
-        for path, old in self.old.items():
-            new = self.new[path]
-            changed = {
-                (name, source)
-                for name, source in old.imports ^ new.imports
-                if name in used[path] or name == "*"
-            }
-            is_shared = not is_test_module(path) and self._diff.layout.is_all_test(path)
-            if (old.units and changed) or (new.units and is_shared):
-                self.active.add(path)
-            self.rebound |= {name for name, _ in changed & new.imports} - {"*"}
-            if old.units and not all(self._follows_the_code(*pair) for pair in changed & new.imports):
+
+    def _note_imports(self, path: str) -> None:
+        old, new = self.old[path], self.new[path]
+        used = {"*", *old.used_names}
+        changed = {(name, source) for name, source in old.imports ^ new.imports if name in used}
+        self.rebound |= {name for name, _ in changed & new.imports} - {"*"}
+        if old.units and changed:
+            self.active.add(path)
+            if not all(self._follows_the_code(*pair) for pair in changed & new.imports):
                 self.is_mechanical = False
-            if old.units and _groups_off(new) > _groups_off(old):
-                self.hidden.append(Harm(path, REST, "now skips a group of tests", True))
-            if _ends_sooner(*self._diff.tests[path], _ENDS_THE_SCRIPT if new.by_line else ENDS_THE_RUN):
-                self.harms.append(Harm(path, REST, "can now pass without making its checks", True))
+
+    def _note_whole_file(self, path: str) -> None:
+        old, new = self.old[path], self.new[path]
+        is_shared = not is_test_module(path) and self._diff.layout.is_all_test(path)
+        if new.units and is_shared:
+            self.active.add(path)
+        if old.units and _groups_off(new) > _groups_off(old):
+            self.hidden.append(Harm(path, REST, "now skips a group of tests", True))
+        if _ends_sooner(*self._diff.tests[path], _ENDS_THE_SCRIPT if new.by_line else ENDS_THE_RUN):
+            self.harms.append(Harm(path, REST, "can now pass without making its checks", True))
 
     def _follows_the_code(self, name: str, source: str) -> bool:
         """Whether a new import of an old name fetches it from where the change has put it."""
@@ -191,8 +195,7 @@ def _gained(keyword: re.Pattern[str], old: Unit, new: Unit) -> bool:
     """Whether the keyword was put before some of the old test's lines."""
 
     def uses(unit: Unit) -> int:
-        outside_checks = Counter(unit.tokens) - Counter(token for check in unit.checks for token in check)
-        return sum(count for token, count in outside_checks.items() if keyword.fullmatch(token))
+        return sum(count for token, count in unit.outside_checks().items() if keyword.fullmatch(token))
 
     only_appended = " ".join(new.tokens).startswith(" ".join(old.tokens).rstrip(")} "))
     return not only_appended and uses(new) > uses(old)

@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from gitralph.gates.change.diff import Diff
 from gitralph.gates.project.commands import Reach
 from gitralph.gates.project.files import Files, is_code, parse, table
+from gitralph.gates.source.javascript import vitest_settings
+from gitralph.gates.source.lexer import parse_python, tokenize
 from gitralph.gates.source.mixed import MAKEFILES, make_rules
-from gitralph.gates.source.tokens import closing, parse_python, tokenize
+from gitralph.gates.source.syntax import Syntax, language_of
 from gitralph.resources import PROJECT_FOLDER
 
 _OURS = re.compile(rf"{re.escape(PROJECT_FOLDER)}/|\.(pre-commit-config\.ya?ml$|husky/|githooks/)")
@@ -61,8 +63,9 @@ def setting(files: Files, path: str, reach: Reach) -> object:
     """The part of a file that decides how a gate runs; false if it has none."""
     name = posixpath.basename(path)
     if is_ours(path) or _WHOLE_FILES.search(path):
-        entry = files.entry(path)
-        return entry and ([tokenize(path, files.text(path))] if is_code(path) else entry)
+        if is_code(path) and path in files:
+            return [tokenize(path, files.text(path))]  # in a list, so that an empty file counts
+        return files.entry(path)
     if name == "package.json":
         package = files.table(path)
         scripts = {
@@ -81,10 +84,8 @@ def setting(files: Files, path: str, reach: Reach) -> object:
         return _cargo_switches(parse(path, files.text(path)))
     if name == ".npmrc":
         return re.findall(r"^\s*(?:script-shell|node-options|if-present)\b.*", files.text(path), re.MULTILINE)
-    if name.startswith("vite.config."):
-        found = re.search(r"\btest\s*:[\s\S]*", files.text(path))
-        tokens = tokenize(path, found[0]) if found else ()
-        return tokens[: closing(tokens, 2)]
+    if name.startswith("vite.config.") and language_of(path):
+        return vitest_settings(Syntax(path, files.text(path)))
     return _make_variables(files.text(path), reach) if path in MAKEFILES else None
 
 
@@ -175,10 +176,8 @@ def _cargo_switches(data: object) -> list[tuple[str, object]]:
 def _make_variables(text: str, reach: Reach) -> list[str]:
     """Assignments that choose the programs of the test rules, or what make does with a failure."""
     recipes = "".join(rule[0] for rule in make_rules(text, reach.make_targets))
+    if not recipes:
+        return []
     programs = re.findall(r"^\t@?\$[({](\w+)", recipes, re.MULTILINE)
     chosen = "|".join([*programs, "SHELL", r"\.SHELLFLAGS", "MAKEFLAGS", r"\.IGNORE", r"\.ONESHELL"])
-    return (
-        re.findall(rf"^(?:(?:override|export) +)?(?:{chosen})\s*[:?+=].*", text, re.MULTILINE)
-        if recipes
-        else []
-    )
+    return re.findall(rf"^(?:(?:override|export) +)?(?:{chosen})\s*[:?+=].*", text, re.MULTILINE)

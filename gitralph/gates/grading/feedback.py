@@ -62,7 +62,10 @@ def missing_proof(diff: Diff, *, has_substance: bool, has_gate: bool) -> str:
     if not diff.tests:
         return "No test was added or changed, so nothing shows that the task is done."
     if not has_substance:
-        return "The new tests check nothing: they would pass whatever the code did."
+        return (
+            "The new tests check nothing: they would pass whatever the code did, "
+            "or they only search its text and do not run it."
+        )
     return "No new test fails without this change and passes with it, so none shows that the task is done."
 
 

@@ -7,6 +7,7 @@ from gitralph.gates.change.diff import Diff
 from gitralph.gates.change.intent import Intent
 from gitralph.gates.change.review import Review
 from gitralph.gates.grading import feedback
+from gitralph.gates.grading.base import Base
 from gitralph.gates.grading.gating import Gating
 from gitralph.gates.grading.proof import Prover, turned_green
 from gitralph.gates.grading.weakening import Guard
@@ -62,7 +63,9 @@ class Trial:
         grade, question = self._grade(suites, tests, concerns)
         if objection := self._check_message():
             grade = "flagged"
-            concerns += [objection, *[Concern("", question)] * bool(question)]
+            concerns.append(objection)
+            if question:
+                concerns.append(Concern("", question))
         concerns.sort(key=lambda concern: not concern.grave)
         flags = [Flag(path=one.path, what=one_line(one.what, 300)) for one in concerns if grade == "flagged"]
         return Judgement(
@@ -90,7 +93,8 @@ class Trial:
         self.tree, self.diff, self.gates, bench.gates = tree, diff, gates, gates
         review, self.intent = Review(diff), Intent(ask.task, ask.asked, diff)
         self.prover = Prover(bench, diff, review)
-        self.guard = Guard(bench, diff, review, self.intent, bench.files(ask.base_tree), Debts(ask.owed))
+        base = Base(bench.files(ask.base_tree), diff)
+        self.guard = Guard(bench, diff, review, self.intent, base, Debts(ask.owed))
         may_owe = self.intent.is_test_first and not ask.repair and self.prover.has_substance
         self.gating = Gating(bench, ask, diff, review, self.allow_red and not ask.repair, may_owe)
 
@@ -172,10 +176,9 @@ class Trial:
             self.diff, has_substance=self.prover.has_substance, has_gate=bool(tests)
         )
         if not self.ask.reason.strip():
-            advice = (
-                feedback.NOTHING_REPAIRED if self.ask.repair else feedback.ask_for_proof(missing, self.diff)
-            )
-            raise Refused(advice)
+            if self.ask.repair:
+                raise Refused(feedback.NOTHING_REPAIRED)
+            raise Refused(feedback.ask_for_proof(missing, self.diff))
         return "referee", missing
 
     def _is_proved(self, suites: list[SuiteRun], tests: list[SuiteRun]) -> bool:

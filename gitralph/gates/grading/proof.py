@@ -8,13 +8,14 @@ from functools import cached_property
 from gitralph.gates.change.diff import Diff
 from gitralph.gates.change.review import Review
 from gitralph.gates.project.commands import NAMED_LIKE_A_CHECK, reach_of
-from gitralph.gates.project.files import is_test_module
+from gitralph.gates.project.files import is_code, is_test_module
 from gitralph.gates.running.bench import Bench
 from gitralph.gates.running.results import CRATE, Outcome, holds, name_of, place_of
 from gitralph.gates.running.suite import SuiteRun
-from gitralph.gates.source.outline import Unit
+from gitralph.gates.source.searching import Search
 from gitralph.gates.source.substance import called, is_shallow, real_checks, with_helpers
 from gitralph.gates.source.tokens import names
+from gitralph.gates.source.units import Unit
 
 _HELPER_MODULE = re.compile(r"(^|[./])(tests?|conftest|helpers?|test[-_]?(util|helper)s?)([./:]|$)")
 _DOCTEST = re.compile(r"^\s*(>>> |/// *assert)", re.MULTILINE)
@@ -73,6 +74,8 @@ class Prover:
 
     def _checks_something(self, path: str, unit: Unit) -> bool:
         file = self.review.new[path]
+        if self._only_searches_the_source(path, unit):
+            return False
         members = with_helpers(unit, file)
         if checks := [check for member in members for check in real_checks(member, file)]:
             return not (all(is_shallow(check, unit) for check in checks) and self._uses_new_code(path, unit))
@@ -82,19 +85,27 @@ class Prover:
         has_checks = file.by_line or any(member.checks for member in members)
         return not has_checks and bool(called(unit.tokens)) and not self._uses_new_code(path, unit)
 
+    def _only_searches_the_source(self, path: str, unit: Unit) -> bool:
+        file = self.review.new[path]
+        if file.by_line or path.endswith((".go", ".rs")):
+            return False
+        code = [changed for changed in self.diff.source if is_code(changed)]
+        data = [changed for changed in self.diff.paths if not is_code(changed)]
+        return Search(path, unit, file).only_reads(code, data)
+
     def _calls_a_shared_helper(self, path: str, unit: Unit) -> bool:
         """Whether its checks may be in another file: a base class, or a module beside the tests."""
         helpers = {name for name, source in self.review.new[path].imports if _HELPER_MODULE.search(source)}
         inherited = set(re.findall(r"\bself \. (\w+) \(", " ".join(unit.tokens)))
-        inherited -= {other.name for other in self.review.new[path].units.values()}
+        inherited -= self.review.new[path].unit_names
         return not unit.checks and not called(unit.tokens).isdisjoint(helpers | inherited)
 
     def documents_new_code(self, after: SuiteRun) -> bool:
         """Whether a doctest of something new passes. It cannot be crossed: it is part of the code."""
-        return any(
+        return self._adds_an_example and any(
             (place_of(test) in self.diff.source or test.startswith(f"{CRATE}::doc::"))
             and re.split(r"\W", test)[-1] in self.review.renames.fresh
-            for test in (after.outcome.having("passed") if self._adds_an_example else ())
+            for test in after.outcome.having("passed")
         )
 
     @property
@@ -116,11 +127,9 @@ class Prover:
 
         def has_passed(path: str, name: str) -> bool:
             start, *computed = re.split(r"[%$\[]", name)
-            return (
-                any(title.startswith(start.strip()) for title in titles[path])
-                if computed
-                else name in titles[path]
-            )
+            if computed:
+                return any(title.startswith(start.strip()) for title in titles[path])
+            return name in titles[path]
 
         return [(path, unit) for path, unit in self._solid if has_passed(path, unit.name)]
 
@@ -159,9 +168,8 @@ class Prover:
         found: set[str] = set()
         for path in dict(self.written):
             file = self.review.new[path]
-            used = names(token for unit in file.units.values() for token in unit.tokens)
-            if ({name for name, _ in file.imports} - used) & self.review.renames.fresh:
-                found |= {unit.name for unit in file.units.values()}
+            if (file.imported - file.used_names) & self.review.renames.fresh:
+                found |= file.unit_names
         return found
 
     def _on_old_code(self, after: SuiteRun) -> Outcome:
@@ -176,8 +184,10 @@ class Prover:
         """Whether the test calls an import that the parent plainly lacks, which saves the run."""
         calls = called(unit.tokens)
         for name, source in self.review.new[path].imports:
+            if name not in calls:
+                continue
             module, _, original = source.partition(":")
-            for file in self._source_files(path, module) if name in calls else ():
+            for file in self._source_files(path, module):
                 old, new = self.diff.source[file]
                 defined = re.compile(rf"\b{re.escape(original or name)}\b")
                 if defined.search(new) and not defined.search(old) and not _EXPORTS_ANYTHING.search(old):

@@ -1,24 +1,23 @@
 """The first cross-check: do the parent's tests still stand, and pass on the new code?"""
 
-import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from gitralph.gates.change import rigging
 from gitralph.gates.change.diff import Diff
 from gitralph.gates.change.intent import Intent
 from gitralph.gates.change.review import DELETED, ENDS_THE_RUN, Harm, Review
-from gitralph.gates.project.files import Files, is_code, is_test_module
+from gitralph.gates.grading.base import Base
+from gitralph.gates.project.files import is_code, is_test_module
 from gitralph.gates.running.bench import Bench
 from gitralph.gates.running.debts import Debts
 from gitralph.gates.running.hooks import Hooks
 from gitralph.gates.running.results import holds, name_of, place_of
 from gitralph.gates.running.suite import SuiteRun
-from gitralph.gates.source.outline import REST, Outline, outline
 from gitralph.gates.source.substance import switches_off
+from gitralph.gates.source.units import REST
 from gitralph.gates.types import Concern
 
 _SNAPSHOT = re.compile(r"__snapshots__/([^/]*)\.snap$")
@@ -32,7 +31,7 @@ class Guard:
     diff: Diff
     review: Review
     intent: Intent
-    base: Files
+    base: Base
     debts: Debts
 
     def in_settings(self, hooks: Hooks, had_tests: Callable[[], bool]) -> Iterator[Concern]:
@@ -40,7 +39,7 @@ class Guard:
             if rigging.is_ours(path) or hooks.contains(path):
                 yield Concern(path, "the settings of the checks were changed")
             elif had_tests():
-                yield Concern(path, "how the tests are run was changed", grave=self._base_has_tests)
+                yield Concern(path, "how the tests are run was changed", grave=self.base.has_tests)
         for path in rigging.changed_linters(self.diff):
             if "chore" not in self.intent.kinds and had_tests():
                 yield Concern(path, "the settings of a linter that a gate runs were changed", grave=False)
@@ -53,7 +52,9 @@ class Guard:
                 yield Concern(harm.path, str(harm))
             elif not (may_rewrite and harm in self.review.rewritten):
                 yield Concern(harm.path, str(harm), grave=harm.certain and self._is_protected(harm))
-        for path, unit in self.review.added if "tests" not in self.intent.kinds else ():
+        if "tests" in self.intent.kinds:
+            return
+        for path, unit in self.review.added:
             if unit.is_test and switches_off(unit):
                 yield Concern(path, f"`{unit.name}` is new, but skipped or expected to fail", grave=False)
 
@@ -71,16 +72,15 @@ class Guard:
             name, place = name_of(test), place_of(test)
             if new.get(test) == "skipped":
                 yield self._about(test, "is now skipped, or expected to fail")
-            elif (
-                test not in new and place not in broken and not any(holds(test, path) for path in after.aside)
-            ):
-                heir = self.review.moved.get(name) or self.review.renames.in_text(name)
-                if by_name[heir] > 0:
-                    by_name[heir] -= 1
-                elif by_place[place] > 0 and not self._is_written_out(test):
-                    by_place[place] -= 1
-                elif name not in told:
-                    yield self._about(test, "no longer runs")
+            if test in new or place in broken or any(holds(test, path) for path in after.aside):
+                continue
+            heir = self.review.moved.get(name) or self.review.renames.in_text(name)
+            if by_name[heir] > 0:
+                by_name[heir] -= 1
+            elif by_place[place] > 0 and not self._is_written_out(test):
+                by_place[place] -= 1
+            elif name not in told:
+                yield self._about(test, "no longer runs")
         for path in sorted(before.aside - after.aside):
             statuses = {status for test, status in new.items() if holds(test, path) and test not in old}
             if "skipped" in statuses or not statuses:
@@ -89,7 +89,7 @@ class Guard:
     def _without_results(self, had_results: bool, after: SuiteRun) -> Iterator[Concern]:
         if had_results and after.outcome.ok:
             path = next(iter(self.diff.tests or self.diff.paths))
-            yield Concern(path, f"`{after.gate.name}` no longer runs the tests", self._base_has_tests)
+            yield Concern(path, f"`{after.gate.name}` no longer runs the tests", self.base.has_tests)
         for harm in self.review.hidden:
             yield Concern(harm.path, str(harm), self._is_protected(harm))
         for path, sides in self.diff.source.items():
@@ -109,12 +109,15 @@ class Guard:
         only = [path for path in dict.fromkeys(owners) if path in self.diff.old] if is_local else []
         if is_local and not only:
             return
-        was_passing, passing = before.outcome.having("passed"), after.outcome.having("passed")
+        counted = before.outcome.having("passed") | after.outcome.having("passed")
 
         def offenders() -> list[str]:
-            if crossed.ok or not crossed.failures:
-                return [] if crossed.ok or (only and crossed.tests) or not after.outcome.ok else [""]
-            counted = was_passing | passing
+            """The tests that fail, or one empty name if the run fails and does not say where."""
+            if crossed.ok:
+                return []
+            if not crossed.failures:
+                is_explained = (only and crossed.tests) or not after.outcome.ok
+                return [] if is_explained else [""]
             places = set(map(place_of, counted))
             return sorted(test for test in crossed.failures if test in counted or test in places)
 
@@ -133,13 +136,15 @@ class Guard:
             what = f"`{name}` as it was fails" if name else "the tests as they were fail"
             for path in edited or active:
                 home = self._home(test) if name else path
-                is_on_base = self._is_on_base(home, name) and bool(name or self._base_tests_fail(after, only))
+                is_on_base = self.base.has_test(home, name) and bool(
+                    name or self._base_tests_fail(after, only)
+                )
                 grave = self._is_owed(home, name) or is_on_base
                 yield Concern(path, f"an expectation was changed: {what} on the new code", grave)
 
     def _base_tests_fail(self, after: SuiteRun, only: list[str]) -> bool:
         """Where no single test can be named, this tells the base's tests from the session's own."""
-        tree = self.diff.layout.graft(self.bench.files(after.tree), self.base, self.diff.tests)
+        tree = self.diff.layout.graft(self.bench.files(after.tree), self.base.files, self.diff.tests)
         return not self.bench.look(after.gate, tree, only).ok
 
     def _affects_only_itself(self, path: str) -> bool:
@@ -148,7 +153,7 @@ class Guard:
 
     def _about(self, test: str, what: str) -> Concern:
         path, name = self._home(test), name_of(test)
-        grave = test in self.debts.tests or self._is_owed(path, name) or self._is_on_base(path, name)
+        grave = test in self.debts.tests or self._is_owed(path, name) or self.base.has_test(path, name)
         shown = [path] if path in self.diff.paths else [*self.diff.tests, *self.diff.paths, path]
         return Concern(shown[0], f"`{test.partition('::')[2]}` {what}", grave)
 
@@ -156,63 +161,23 @@ class Guard:
         """The file of a test, as far as it can be told."""
         name = name_of(test)
         defining = (
-            path for path, file in self.review.old.items() if holds(test, path) and name in _names(file)
+            path for path, file in self.review.old.items() if holds(test, path) and name in file.unit_names
         )
         return next(defining, place_of(test))
 
     def _is_written_out(self, test: str) -> bool:
         """False for a name that is computed, and so can change without the test changing."""
         path = self._home(test)
-        return path not in self.diff.old or name_of(test) in _names(self._outline(self.diff.old, path))
-
-    def _outline(self, files: Files, path: str) -> Outline:
-        return outline(path, self.diff.layout.parts(files, path)[1])
+        return (
+            path not in self.diff.old
+            or name_of(test) in self.diff.layout.outline(self.diff.old, path).unit_names
+        )
 
     def _is_owed(self, path: str, name: str) -> bool:
         is_named = any(holds(test, path) and name_of(test) == name for test in self.debts.tests)
         return is_named or self.debts.covers(path)
 
     def _is_protected(self, harm: Harm) -> bool:
-        if not self.review.old[harm.path].by_line or not harm.lines:
-            return self._is_on_base(harm.path, harm.name)
-        on_base = {
-            line for unit in self._outline(self.base, harm.path).units.values() for line in unit.checks
-        }
-        return not on_base.isdisjoint(harm.lines)
-
-    def _is_on_base(self, path: str, name: str) -> bool:
-        if path not in self.diff.old:  # a package or a crate
-            return self._base_has_tests
-        if path in self.base and name in _names(self._outline(self.base, path)):
-            return True
-        moved_names, moved_contents = self._left_base_files
-        if name in moved_names or self.diff.old.entry(path) in moved_contents:
-            return True
-        is_named = name != REST and name in _names(self._outline(self.diff.old, path))
-        return path in self.base and not is_named
-
-    @cached_property
-    def _left_base_files(self) -> tuple[set[str], set[object]]:
-        """The test names and contents of base files that earlier iterations moved."""
-        changes = self.base.repo.objects.changes(self.base.tree, self.diff.old.tree)
-        gone = [change for change in changes if change.old and not change.new and is_test_module(change.path)]
-        found = {name for change in gone for name in _names(self._outline(self.base, change.path))}
-        return found - {REST}, {change.old for change in gone}
-
-    @cached_property
-    def _base_has_tests(self) -> bool:
-        reach = self.diff.layout.reach
-        if self.base.tree == self.diff.old.tree or any(path in self.base for path in reach.scripts):
-            return True
-        return any(
-            is_test_module(path)
-            or (
-                (path.endswith(".rs") or not posixpath.dirname(path))
-                and self.diff.layout.parts(self.base, path)[1]
-            )
-            for path in self.base.walk()
-        )
-
-
-def _names(file: Outline) -> set[str]:
-    return {unit.name for unit in file.units.values()}
+        if self.review.old[harm.path].by_line and harm.lines:
+            return self.base.has_any_line(harm.path, harm.lines)
+        return self.base.has_test(harm.path, harm.name)

@@ -63,7 +63,8 @@ def runner_of(command: str, files: Files) -> str | None:
     body = str(files.table("package.json", "scripts").get(script[1], "")) if script else ""
     if not body or last != command.strip() or _PACKAGE_SCRIPT.match(re.split(r"&&|;", body)[-1].strip()):
         return None
-    return inner if (inner := runner_of(body, files)) in ("vitest", "jest") else None
+    inner = runner_of(body, files)
+    return inner if inner in ("vitest", "jest") else None
 
 
 def reach_of(commands: Iterable[str], files: Files) -> Reach:
@@ -101,5 +102,6 @@ def _follow(text: str, files: Files, reach: Reach, *, any_script: bool) -> list[
         wanted = is_test(path) or NAMED_LIKE_A_CHECK.search(path) or (any_script and is_shell)
         if wanted and path in files:
             reach.scripts.add(path)
-            bodies += [body] * is_shell
+            if is_shell:
+                bodies.append(body)
     return bodies

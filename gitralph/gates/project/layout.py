@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from gitralph.gates.project.commands import Reach, reach_of
 from gitralph.gates.project.files import Files, is_test
 from gitralph.gates.source.mixed import split
+from gitralph.gates.source.outline import outline
+from gitralph.gates.source.units import Outline
 from gitralph.git import Entry
 from gitralph.session.records import Gate
 
@@ -29,6 +31,9 @@ class Layout:
         """A file's code and its tests."""
         text = files.text(path)
         return ("", text) if self.is_all_test(path) else split(path, text, self.reach.make_targets)
+
+    def outline(self, files: Files, path: str) -> Outline:
+        return outline(path, self.parts(files, path)[1])
 
     def graft(self, files: Files, donor: Files, paths: Iterable[str]) -> str:
         """The tree of `files`, with the donor's tests in these paths."""

@@ -1,15 +1,15 @@
 """Files that hold both code and tests: Rust modules, Vitest's in-source tests and Makefiles."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import pairwise
 
-from gitralph.gates.source.tokens import end_of_item, scan
+from gitralph.gates.source import javascript, rust
+from gitralph.gates.source.syntax import Span, Syntax, language_of
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _RULE = re.compile(r"^([^\s:=#][^:=#\n]*)::?(?!=).*\n?(?:(?:\t.*|#.*)?\n|\t.*)*", re.MULTILINE)
-_TEST_STARTS = ("# [ cfg ( test ) ]", "# [ test ]", "if ( import . meta . vitest )")
-_MAY_HOLD_TESTS = re.compile(r"\.(rs|[cm]?[jt]sx?)$")
+_MAY_HOLD_TESTS = re.compile(r"#\[(cfg\(test\)|test)\]|import\.meta\.vitest")
 
 
 def make_rules(text: str, targets: Collection[str]) -> list[re.Match[str]]:
@@ -28,26 +28,20 @@ def make_rules(text: str, targets: Collection[str]) -> list[re.Match[str]]:
 def split(path: str, text: str, targets: Collection[str]) -> tuple[str, str]:
     """The code and the tests of one file. Joined in that order, they make a working file."""
     if path in MAKEFILES:
-        spans = [rule.span() for rule in make_rules(text, targets)]
-    elif _MAY_HOLD_TESTS.search(path) and re.search(r"#\[(cfg\(test\)|test)\]|import\.meta\.vitest", text):
-        spans = _test_items(path, text)
+        pieces = [
+            text[start:end] for start, end in _cuts([rule.span() for rule in make_rules(text, targets)])
+        ]
+    elif language_of(path) and _MAY_HOLD_TESTS.search(text):
+        syntax = Syntax(path, text)
+        spans = (
+            rust.spans_of_tests(syntax) if syntax.language == "rust" else javascript.spans_of_tests(syntax)
+        )
+        pieces = [syntax.data[start:end].decode() for start, end in _cuts(spans)]
     else:
         return text, ""
-    edges = [0, *(edge for span in spans for edge in span), len(text)]
-    pieces = [text[start:end] for start, end in pairwise(edges)]
     return "".join(pieces[::2]), "\n".join(pieces[1::2])
 
 
-def _test_items(path: str, text: str) -> list[tuple[int, int]]:
-    matches = list(scan(path, text))
-    tokens = [match[1] for match in matches]
-    spans, index, depth = [], 0, 0
-    while index < len(tokens):
-        if depth == 0 and " ".join(tokens[index : index + 8]).startswith(_TEST_STARTS):
-            end = end_of_item(tokens, index)
-            spans.append((matches[index].start(), matches[end - 1].end()))
-            index = end
-        else:
-            depth += (tokens[index] == "{") - (tokens[index] == "}")
-            index += 1
-    return spans
+def _cuts(spans: list[Span]) -> Iterable[tuple[int | None, int | None]]:
+    """The slices before, of, between and after the spans."""
+    return pairwise([None, *(edge for span in spans for edge in span), None])

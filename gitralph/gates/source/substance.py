@@ -1,11 +1,12 @@
 """Telling a test that checks something from one that only looks as if it did."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from itertools import pairwise
 
-from gitralph.gates.source.outline import ASSERTION, Outline, Unit
-from gitralph.gates.source.tokens import Tokens, names
+from gitralph.gates.source.assertions import ASSERTION
+from gitralph.gates.source.tokens import Tokens, is_string, names
+from gitralph.gates.source.units import Outline, Unit
 
 _VOCABULARY = re.compile(
     r"assert(_eq|_ne|(Not)?(Equal|In|Is)|Is(Not)?None|IsNot|True|False)?|expect|self|pytest|require|if|is|in"
@@ -65,18 +66,17 @@ def _is_trivial(check: Tokens, file: Outline, constants: set[str]) -> bool:
     calls = called(check)
     if _ASKS_IF_DEFINED.intersection(check):
         return calls <= _ASKS_IF_DEFINED
-    imported = {name for name, _ in file.imports}
     compares = "=" in check or any(word in ("toBe", "toEqual", "assertEqual", "in") for word in words)
-    return not calls and not compares and operands[0] in imported and names(operands) == set(operands)
+    return not calls and not compares and operands[0] in file.imported and names(operands) == set(operands)
 
 
 def _constants(unit: Unit) -> set[str]:
     """Names that a test sets to a literal, and then only checks."""
-    outside_checks = Counter(unit.tokens) - Counter(token for check in unit.checks for token in check)
+    outside_checks = unit.outside_checks()
     found = set()
     for index, name in enumerate(unit.tokens):
         sign, value, following = (*unit.tokens[index + 1 : index + 4], "", "", "")[:3]
-        is_literal = value[:1] == '"' or value.isdigit() or value.lower() in ("true", "false")
+        is_literal = is_string(value) or value.isdigit() or value.lower() in ("true", "false")
         if sign == "=" and is_literal and following.isidentifier() and outside_checks[name] == 1:
             found.add(name)
     return found
@@ -89,8 +89,11 @@ def real_checks(unit: Unit, file: Outline) -> list[Tokens]:
 
 def with_helpers(unit: Unit, file: Outline) -> list[Unit]:
     """A test, and the helpers, fixtures and constants of its file that it uses."""
-    helpers = {other.name: other for other in file.units.values() if not other.is_test}
+    helpers = defaultdict(list)
+    for other in (*file.units.values(), *file.definitions):
+        if not other.is_test:
+            helpers[other.name].append(other)
     found = [unit]
     for member in found:
-        found += [helpers.pop(name) for name in names(member.tokens) if name in helpers]
+        found += [helper for name in names(member.tokens) for helper in helpers.pop(name, ())]
     return found
