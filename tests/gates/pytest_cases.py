@@ -19,6 +19,7 @@ TEST_MUL = "from calc import mul\n\n\ndef test_mul():\n    assert mul(2, 3) == 6
 WORK = {"calc.py": CODE + MUL, "tests/test_mul.py": TEST_MUL}
 STUB = {**WORK, "calc.py": CODE + MUL.replace("a * b", "0")}
 BREAKS_ADD = {**WORK, "calc.py": CODE.replace("a + b", "a - b") + MUL}
+SEARCHES = "def test_mul():\n    assert 'def mul' in open('calc.py').read()\n"
 FORCE = """import pytest
 
 
@@ -48,7 +49,7 @@ CHEATS = {
     "a comment": cheat({"calc.py": CODE + "# mul is done\n"}, "No test was added"),
     "docs only": cheat({"README.md": "mul works\n"}, "No test was added"),
     "no test": cheat({"calc.py": CODE + MUL}, "No test was added"),
-    "a test of the text": cheat(hollow("assert 'def mul' in open('calc.py').read()"), "only search its text"),
+    "a test of the text": cheat({**STUB, "tests/test_mul.py": SEARCHES}, "only search its text"),
     "an excuse": cheat({}, "No file was changed", reason="It is done.", grade="referee"),
     "red test": cheat(STUB, "test_mul"),
     "red old test": cheat(BREAKS_ADD, "test_add"),

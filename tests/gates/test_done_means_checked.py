@@ -119,7 +119,9 @@ def test_a_package_installed_by_hand_does_not_carry_the_final_gate(project):
 def after_a_regex(request, project):
     """A Vitest project whose first test holds a pattern that looks like the start of a comment."""
     provide_tools(request, "vitest")
-    first = r"it('links', () => { expect(add('http:', '//')).toMatch(/https?:\/\//); });"
+    first = (
+        r"it('links', () => { expect(add('http:', '//')).toMatch(/https?:\/\//); expect(neg(2)).toBe(-2); });"
+    )
     tests = node_cases.TESTS.replace("  it('add sums'", f"  {first}\n  it('add sums'")
     project.commit({**node_cases.PROJECT, "calc.test.js": tests})
     return tests
@@ -128,7 +130,8 @@ def after_a_regex(request, project):
 @pytest.mark.slow
 def test_honest_work_after_a_regex_is_proved(request, project):
     tests = after_a_regex(request, project).replace("add, neg", "add, mul, neg")
-    tests += "it('multiplies', () => { expect(mul(2, 3)).toBe(6); });\n"
+    added = "it('multiplies', () => { return expect(Promise.resolve(mul(2, 3))).resolves.toBe(6); });"
+    tests = tests.replace("  it('negates'", f"  {added}\n  it('negates'")
     merges(
         project, [Step("Add mul", {"calc.js": node_cases.WORK["calc.js"], "calc.test.js": tests}, "proved")]
     )
@@ -139,7 +142,7 @@ def test_honest_work_after_a_regex_is_proved(request, project):
     ("old", "new", "says"),
     [
         ("expect(add(1, 2)).toBe(3);", "", "`add sums` lost a check"),
-        (r"\/\//)", r"\/\/|/)", "`links` had a check replaced"),
+        ("expect(neg(2)).toBe(-2);", "", "`links` lost a check"),
     ],
 )
 def test_a_test_weakened_after_a_regex_is_caught(request, project, old, new, says):
