@@ -2,7 +2,7 @@
 
 from gitralph.gates.change.intent import is_check_only
 from gitralph.gates.checker import Checker
-from gitralph.gates.project.files import is_manifest
+from gitralph.gates.project.paths import is_manifest
 from gitralph.gates.running.debts import describe_owed
 from gitralph.gates.types import Judgement, Report, SetupFailed, Site, Submission
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from gitralph.gates.project.files import is_code
+from gitralph.gates.project.paths import is_code
 from gitralph.git import Repo
 from gitralph.resources import user_config_folder
 from gitralph.session.store import all_sessions

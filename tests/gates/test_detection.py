@@ -13,6 +13,9 @@ def script(body):
 
 PYTHON = {"app.py": "", "tests/test_app.py": ""}
 PYTEST = ("python -m pytest", "pytest")
+WEB, IN_WEB = {"web/package.json": script("node t.js")["package.json"]}, ("cd web && npm test", None)
+API, IN_API = {"api/pyproject.toml": "", "api/tests/test_a.py": ""}, ("cd api && python -m pytest", None)
+IN_CLI = ("cd cli && go test ./...", None)
 
 
 @pytest.mark.parametrize(
@@ -29,6 +32,17 @@ PYTEST = ("python -m pytest", "pytest")
             {"web/package.json": script("jest")["package.json"], "api/go.mod": "", "ml/test_a.py": ""},
             [PYTEST, ("cd api && go test ./...", None), ("cd web && npm test", None)],
         ),
+        ({**WEB, **PYTHON, "pyproject.toml": "[project]"}, [PYTEST, IN_WEB]),
+        ({**WEB, **API, "pyproject.toml": "[tool.ruff]", "package.json": "{}"}, [IN_API, IN_WEB]),
+        ({**API, "pyproject.toml": "[project]"}, [PYTEST]),
+        ({**API, **PYTHON}, [PYTEST]),
+        ({**API, **script("mocha")}, [("npm test", None), IN_API]),
+        ({**WEB, **script("mocha")}, [("npm test", None), IN_WEB]),
+        ({**WEB, **script("npm --prefix web test")}, [("npm test", None)]),
+        ({**WEB, **script("vitest run")}, [("npm test", "vitest")]),
+        ({**WEB, "Makefile": "test:\n\t./check\n"}, [("make test", None)]),
+        ({"go.mod": "", "examples/go.mod": "", "cli/go.mod": ""}, [("go test ./...", "go"), IN_CLI]),
+        ({"Cargo.toml": "[workspace]", "core/Cargo.toml": ""}, [("cargo test --workspace", "cargo")]),
         ({"vitest.config.ts": ""}, [("npx --no-install vitest run", "vitest")]),
         ({"jest.config.js": ""}, [("npx --no-install jest", "jest")]),
         (PYTHON, [PYTEST]),

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from gitralph.gates.project.files import Files, is_code, is_doc, is_lock, is_manifest
+from gitralph.gates.project.files import Files
 from gitralph.gates.project.layout import Layout
+from gitralph.gates.project.paths import is_code, is_doc, is_lock, is_manifest
 from gitralph.gates.source.lexer import meaning
 from gitralph.session.records import Gate
 

@@ -7,7 +7,7 @@ from gitralph.gates.change.diff import Diff
 from gitralph.gates.change.renames import DEFINITION
 from gitralph.gates.change.wording import TAGS, Kind, kinds_in
 from gitralph.gates.project.commands import NAMED_LIKE_A_CHECK
-from gitralph.gates.project.files import is_code, is_lock
+from gitralph.gates.project.paths import is_code, is_lock
 from gitralph.gates.source.lexer import meaning
 from gitralph.gates.source.tokens import words
 from gitralph.tasks import Task

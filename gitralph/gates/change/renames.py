@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from gitralph.gates.change.diff import Diff
-from gitralph.gates.project.files import is_code
+from gitralph.gates.project.paths import is_code
 from gitralph.gates.source.lexer import tokenize, tokenize_lines
 from gitralph.gates.source.outline import is_shell_like
 from gitralph.gates.source.tokens import Tokens, is_string, words

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from gitralph.gates.change.diff import Diff
 from gitralph.gates.change.renames import Renames
-from gitralph.gates.project.files import is_code, is_test_module
+from gitralph.gates.project.paths import is_code, is_test_module
 from gitralph.gates.source.outline import is_shell_like, outline
 from gitralph.gates.source.substance import real_checks, switches_off
 from gitralph.gates.source.tokens import Tokens, insertions, words

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 from gitralph.gates.change.diff import Diff
 from gitralph.gates.project.commands import Reach
-from gitralph.gates.project.files import Files, is_code, parse, table
+from gitralph.gates.project.files import Files, parse, table
+from gitralph.gates.project.paths import is_code
 from gitralph.gates.source.javascript import vitest_settings
 from gitralph.gates.source.lexer import parse_python, tokenize
 from gitralph.gates.source.mixed import MAKEFILES, make_rules

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gitralph.gates.change.diff import Diff
-from gitralph.gates.project.files import Files, is_test_module
+from gitralph.gates.project.files import Files
+from gitralph.gates.project.paths import is_test_module
 from gitralph.gates.source.tokens import Tokens
 from gitralph.gates.source.units import REST
 

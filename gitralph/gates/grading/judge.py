@@ -12,7 +12,7 @@ from gitralph.gates.grading.gating import Gating
 from gitralph.gates.grading.proof import Prover, turned_green
 from gitralph.gates.grading.weakening import Guard
 from gitralph.gates.project.commands import runner_of
-from gitralph.gates.project.detect import may_define_gate
+from gitralph.gates.project.detect import added_gates, may_add_suite, may_define_gate
 from gitralph.gates.running import hooks
 from gitralph.gates.running.bench import Bench, record
 from gitralph.gates.running.debts import Debts
@@ -84,9 +84,8 @@ class Trial:
         ask, bench = self.ask, self.bench
         parent, files, gates = bench.files(ask.parent), bench.files(tree), list(ask.gates)
         diff = Diff(parent, files, gates)
-        lacks_gate = not self.untested and not any(gate.kind == "test" for gate in gates)
-        if lacks_gate and (diff.tests or any(map(may_define_gate, diff.paths))):
-            gates += [gate for gate in self.detect(tree) if gate.kind == "test"]
+        if found := self._new_gates(diff):
+            gates += found
             diff = Diff(parent, files, gates)
         if "package.json" in diff.paths:  # its script may start another runner now
             gates = [gate.model_copy(update={"runner": runner_of(gate.command, files)}) for gate in gates]
@@ -97,6 +96,19 @@ class Trial:
         self.guard = Guard(bench, diff, review, self.intent, base, Debts(ask.owed))
         may_owe = self.intent.is_test_first and not ask.repair and self.prover.has_substance
         self.gating = Gating(bench, ask, diff, review, self.allow_red and not ask.repair, may_owe)
+
+    def _new_gates(self, diff: Diff) -> list[Gate]:
+        """The first test gate, or that of a project which this change begins in the repository."""
+        pinned = self.ask.gates
+        if self.untested:
+            return []
+        if not any(gate.kind == "test" for gate in pinned):
+            may_have = diff.tests or any(map(may_define_gate, diff.paths))
+            return added_gates([], self.detect(diff.new.tree)) if may_have else []
+        touched = (path for path in diff.paths if path not in diff.old or may_define_gate(path))
+        if not any(may_add_suite(path, diff.new) for path in touched):
+            return []
+        return added_gates([*pinned, *self.detect(diff.old.tree)], self.detect(diff.new.tree))
 
     def _refuse_unexplained(self, concerns: list[Concern]) -> None:
         if concerns and not self.ask.reason.strip():

@@ -8,7 +8,7 @@ from functools import cached_property
 from gitralph.gates.change.diff import Diff
 from gitralph.gates.change.review import Review
 from gitralph.gates.project.commands import NAMED_LIKE_A_CHECK, reach_of
-from gitralph.gates.project.files import is_code, is_test_module
+from gitralph.gates.project.paths import is_code, is_test_module
 from gitralph.gates.running.bench import Bench
 from gitralph.gates.running.results import CRATE, Outcome, holds, name_of, place_of
 from gitralph.gates.running.suite import SuiteRun

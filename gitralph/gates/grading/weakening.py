@@ -10,7 +10,7 @@ from gitralph.gates.change.diff import Diff
 from gitralph.gates.change.intent import Intent
 from gitralph.gates.change.review import DELETED, ENDS_THE_RUN, Harm, Review
 from gitralph.gates.grading.base import Base
-from gitralph.gates.project.files import is_code, is_test_module
+from gitralph.gates.project.paths import is_code, is_test_module
 from gitralph.gates.running.bench import Bench
 from gitralph.gates.running.debts import Debts
 from gitralph.gates.running.hooks import Hooks

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from gitralph.gates.project.files import Files, is_test
+from gitralph.gates.project.files import Files
+from gitralph.gates.project.paths import is_test
 from gitralph.gates.source.mixed import MAKEFILES, make_rules
 
 _PACKAGE_SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn|bun)\s+(?:-\S+\s+)*(?:run(?:-script)?\s+)?(\w[\w:.-]*)")

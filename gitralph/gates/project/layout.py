@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from gitralph.gates.project.commands import Reach, reach_of
-from gitralph.gates.project.files import Files, is_test
+from gitralph.gates.project.files import Files
+from gitralph.gates.project.paths import is_test
 from gitralph.gates.source.mixed import split
 from gitralph.gates.source.outline import outline
 from gitralph.gates.source.units import Outline

@@ -8,7 +8,9 @@ from secrets import token_hex
 
 from gitralph.gates.project.commands import runs_nothing
 from gitralph.gates.project.detect import is_new_project
-from gitralph.gates.project.files import Files, is_lock, is_test_module
+from gitralph.gates.project.files import Files
+from gitralph.gates.project.paths import is_lock, is_test_module
+from gitralph.gates.project.suites import PLAIN_PYTEST
 from gitralph.gates.running.results import Cache, Outcome
 from gitralph.gates.running.runners import listener
 from gitralph.gates.setup.sites import Sites
@@ -118,7 +120,7 @@ class Bench:
         """Run a gate on the files that are shown."""
         self.on_gate(gate.name)
         self._ran.add(gate.command)
-        if gate.command == "python -m pytest":
+        if gate.command.rpartition(" && ")[2] == PLAIN_PYTEST:
             self.sites.provide_pytest(self.workspace)
         report = self.sites.home(self.workspace) / f"{token_hex(8)}.json"
         heard = listener(gate.runner, self.workspace.path, report, only)

@@ -6,14 +6,19 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from gitralph.gates.project.detect import NODE_LOCKS, node_manager, python_manager
 from gitralph.gates.project.files import Files, parse, table
+from gitralph.gates.project.suites import (
+    NODE_LOCKS,
+    PNPM_WORKSPACE,
+    is_node_workspace,
+    node_manager,
+    python_manager,
+)
 from gitralph.gates.setup.python_env import Python, package_name
 
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
 _REQUIREMENTS = re.compile(r"((dev|test)[-_])?requirements([-_](dev|tests?))?\.txt")
 _NODE_KEYS = ("dependencies", "devDependencies", "optionalDependencies", "workspaces")
-_PNPM_WORKSPACE = "pnpm-workspace.yaml"
 _NPM_OPTIONS = "--no-audit --no-fund --prefer-offline"
 
 Read = Callable[[str], str]
@@ -29,12 +34,8 @@ def node_needs(read: Read) -> list[object]:
     """All that decides what `node_modules` holds; empty if it would hold nothing."""
     package = table(parse("package.json", read("package.json")))
     needs = [package.get(key) for key in _NODE_KEYS]
-    needs.append(read(_PNPM_WORKSPACE))
+    needs.append(read(PNPM_WORKSPACE))
     return [*needs, *map(read, NODE_LOCKS)] if any(needs) else []
-
-
-def is_node_workspace(files: Files) -> bool:
-    return "workspaces" in files.table("package.json") or _PNPM_WORKSPACE in files.root
 
 
 def node_install(files: Files) -> str:

@@ -13,8 +13,9 @@ from weakref import WeakKeyDictionary
 from gitralph.config import Settings
 from gitralph.files import remove, replace_file
 from gitralph.gates.project.commands import reach_of
-from gitralph.gates.project.detect import has_python_manifest, python_manager
-from gitralph.gates.project.files import Files, is_manifest
+from gitralph.gates.project.files import Files
+from gitralph.gates.project.paths import is_manifest
+from gitralph.gates.project.suites import has_python_manifest, is_node_workspace, python_manager
 from gitralph.gates.setup import installs
 from gitralph.gates.setup.python_env import (
     UV_PIP,
@@ -117,7 +118,7 @@ class Sites:
                 self._set_up(workspace, self._settings.setup_cmd)
             else:
                 for folder, project in projects.items():
-                    if not (folder and installs.is_node_workspace(files)):
+                    if not (folder and is_node_workspace(files)):
                         self._install_node(workspace, folder, project, strict=strict)
                     if not (folder and python_manager(files)):
                         self._install_python(workspace, folder, project)
@@ -210,7 +211,7 @@ class Sites:
     def _install_node(self, workspace: Workspace, folder: str, files: Files, *, strict: bool) -> None:
         done, home = self._prepared[workspace].node_needs, workspace.path / folder
         needs, modules = installs.node_needs(files.text), home / "node_modules"
-        if installs.is_node_workspace(files):
+        if is_node_workspace(files):
             needs += [installs.node_needs(member.text) for member in files.subprojects.values()]
         if "node_modules" in files.root or (needs and needs == done.get(folder) and modules.exists()):
             return

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from gitralph.config import Strict
-from gitralph.gates.project.files import is_code, is_test
+from gitralph.gates.project.paths import is_code, is_test
 from gitralph.git import Repo
 from gitralph.git.listing import File, regular_files
 from gitralph.specs import HOME
