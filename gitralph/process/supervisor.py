@@ -18,6 +18,7 @@ from gitralph.process.output import TAIL_BYTES, Lines, Log, Tail
 from gitralph.process.sandbox import Sandbox
 from gitralph.process.tree import MARK_VARIABLE, Tree, new_mark
 
+_SHELL = ["/bin/sh", "-c"]
 _CHUNK_BYTES = 64 << 10
 _CANCEL_CHECK_SECONDS = 0.1
 _GRACE_SECONDS = 2.0
@@ -51,7 +52,7 @@ class Exit:
 
 
 def shell(command: str) -> list[str]:
-    return ["/bin/sh", "-c", command]
+    return [*_SHELL, command]
 
 
 def run(
@@ -78,6 +79,8 @@ def run(
     started = time.monotonic()
     if sandbox := supervision.sandbox:
         argv, env = sandbox.wrap(argv, cwd), sandbox.environment(env)
+    elif list(argv[:2]) == _SHELL:  # it could fork before it has its mark, so it waits for a first line
+        argv, stdin = [*_SHELL, f"read -r _; {argv[2]}", *argv[3:]], b"\n" + stdin
     mark, tail = new_mark(supervision.owner), Tail(TAIL_BYTES)
     with ExitStack() as stack:
         both: list[_Sink] = [tail.add]

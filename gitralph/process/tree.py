@@ -18,6 +18,7 @@ from pathlib import Path
 
 MARK_VARIABLE = "RALPH_PROCESS"
 _RUN_BITS = 24
+_LOOKS = 4
 _TERM_SECONDS = 1.0
 _KILL_SECONDS = 5.0
 _NO_WRAP_SECONDS = 2.0  # too short for process ids to come full circle
@@ -57,7 +58,7 @@ class Tree:
     def _members(self) -> set[int]:
         young = time.monotonic() - self._started < _NO_WRAP_SECONDS
         return _family(
-            _pids(since=self._root if young else None),
+            self._root if young else None,
             lambda process: process.session == self._root or self._mark in process.marks,
         )
 
@@ -69,7 +70,7 @@ def reap(owner: str) -> int:
     def owned(process: _Process) -> bool:
         return any(mark >> _RUN_BITS == bits for mark in process.marks)
 
-    return _end(lambda: _family(_pids(since=None), owned))
+    return _end(lambda: _family(None, owned))
 
 
 def _end(find: Callable[[], set[int]]) -> int:
@@ -92,9 +93,14 @@ def _send(pids: Iterable[int], number: signal.Signals) -> None:
             os.kill(pid, number)
 
 
-def _family(pids: Iterable[int], belongs: Callable[[_Process], bool]) -> set[int]:
-    """The living among `pids` that belong, with their descendants."""
-    others = [process for pid in pids if (process := _inspect(pid))]
+def _family(since: int | None, belongs: Callable[[_Process], bool]) -> set[int]:
+    """The living processes that belong, with their descendants."""
+    others, seen = list[_Process](), set[int]()
+    for _ in range(_LOOKS):  # one may fork and exit between the listing and our look at it
+        if not (pids := set(_pids(since)) - seen):
+            break
+        others += filter(None, map(_inspect, pids))
+        seen |= pids
     found = {process.pid for process in others if belongs(process)}
     while children := {process.pid for process in others if process.parent in found} - found:
         found |= children

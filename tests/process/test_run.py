@@ -202,3 +202,10 @@ def test_child_env(monkeypatch):
     for name in dropped + kept:
         monkeypatch.setenv(name, "1")
     assert [name for name in dropped + kept if name in child_env()] == kept
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the mark is only in the environment")
+def test_a_stray_that_a_shell_starts_at_once_is_ended(sh, stray):
+    for _ in range(20):
+        assert sh(f"env -i setsid /bin/sh -c 'sleep 600; : {stray.tag}' > /dev/null 2>&1 &").ok
+    assert not stray.alive()
