@@ -1,8 +1,10 @@
 """Settings: what they are, and reading and writing their TOML files."""
 
 import difflib
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -198,16 +200,31 @@ def set_value(path: Path, key: str, text: str | None) -> None:
         tables = ["prices", ".".join(tables[1:])]
     table: Any = document
     for name in tables:
-        table = table.setdefault(name, tomlkit.table())
+        table.setdefault(name, {})  # an inline table can hold only another of its kind
+        table = table[name]
         if not isinstance(table, dict):
             raise RalphError(f"{path}: `{name}` is not a table.", "See `git ralph config` for the keys.")
     if text is None:
         table.pop(leaf, None)
     else:
-        try:
-            table[leaf] = tomlkit.value(text)
-            Settings.model_validate(document.unwrap())
-        except (TOMLKitError, ValidationError):
-            table[leaf] = text  # people leave out the quotes around a string
+        for value in _readings(text):
+            table[leaf] = value
+            with suppress(ValidationError):
+                Settings.model_validate(document.unwrap())
+                break
+        else:
+            table[leaf] = text
     validate(Settings, document.unwrap(), str(path))
     write_file(path, tomlkit.dumps(document).encode())
+
+
+def _readings(text: str) -> Iterator[object]:
+    """People leave out the quotes around a string, and the brackets around a list of one."""
+    with suppress(TOMLKitError):
+        value = tomlkit.value(text)
+        if not (
+            isinstance(value, str) and " " in value and os.access(value, os.X_OK)
+        ):  # quoted for the shell
+            yield value
+    yield text
+    yield [text]

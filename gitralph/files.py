@@ -49,3 +49,8 @@ def locked(path: Path) -> Iterator[None]:
     with path.open("a") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
+
+
+def stamp(file: Path) -> int | None:
+    """Changes whenever the file does, and no program can set it back."""
+    return file.lstat().st_ctime_ns if os.path.lexists(file) else None

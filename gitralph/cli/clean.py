@@ -33,7 +33,7 @@ def command(refs: bool, dry_run: bool, name: str | None) -> None:
             continue
         with runner_lock(address):
             if not lifecycle.remove_folders(address):
-                click.echo(f"Left {address.worktree}: it holds work of yours.")
+                click.echo(f"Left {address.worktree}: it is locked, or holds work of yours.")
                 continue
             if refs:
                 lifecycle.erase(address)

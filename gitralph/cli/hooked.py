@@ -13,6 +13,7 @@ import click
 
 from gitralph import process, tasks
 from gitralph.cli.shared import here, project, standing_of
+from gitralph.config import load as load_settings
 from gitralph.errors import ExitCode, RalphError
 from gitralph.git.remote import Remote
 from gitralph.session import pushing
@@ -62,7 +63,10 @@ def offer_trailer(file: str, source: str = "") -> None:
     mark = config.get("core.commentstring") or config.get("core.commentchar", "#")
     strips_comments = config.get("commit.cleanup", "default") in ("default", "strip") and mark != "auto"
     if os.environ.get("GIT_EDITOR") == ":" or not strips_comments:  # git's sign that no editor will open
-        _tell(f"{about}, say so:\n  git commit --amend --no-edit --trailer {shlex.quote(trailer)}")
+        if not (
+            standing.settings.drive or load_settings(session.repo.root).drive
+        ):  # else an agent is quicker
+            _tell(f"{about}, say so:\n  git commit --amend --no-edit --trailer {shlex.quote(trailer)}")
         return
     first_comment = re.search(f"(?m)^{re.escape(mark)}", text)
     end = first_comment.start() if first_comment else len(text)

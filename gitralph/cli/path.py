@@ -11,4 +11,7 @@ def command(name: str | None) -> None:
 
     It is yours: read, commit, reset or rebase there. Agents work elsewhere.
     """
-    click.echo(worktree.ensure(find_session(name)))
+    address = find_session(name)
+    click.echo(worktree.ensure(address))
+    for line in worktree.orphans(address):
+        click.echo(line, err=True)

@@ -27,6 +27,7 @@ from gitralph.session.worktree import users_repo
 from gitralph.specs import aides, launching
 from gitralph.specs.allowance import Allowance
 from gitralph.specs.auditing import follow_up
+from gitralph.text import printable
 from gitralph.views import journal, status
 from gitralph.views.display import view_on
 from gitralph.views.plain import Plain
@@ -54,7 +55,9 @@ def run(
     if isinstance(routed, Ending):
         return _conclude(None, routed, mode, shown=False)
     opening = prepare(repo, routed)
-    if opening.follows and not mode.dry_run and late_ticks.deliver(Address(repo, opening.follows.name)):
+    last = None if mode.dry_run else opening.follows
+    if last and (name := late_ticks.deliver(Address(repo, last.name))):
+        click.echo(printable(f"Ticked in {name} what session {last.name} did."), err=True)
         opening = prepare(repo, routed)
     if not opening.is_new:
         consent.grant_flags(session := Session(opening.address), request.flags)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from gitralph.files import remove
 from gitralph.git.command import Git, GitError, nul_separated
+from gitralph.git.litter import LITTER
 from gitralph.git.repository import Repo
-from gitralph.git.scratch import LITTER
 from gitralph.git.types import GITLINK_MODE, Change, Entry, short_name
 
 _OPERATIONS = {
@@ -26,13 +26,18 @@ class Listed(NamedTuple):
     path: Path
     branch: str | None
     bare: bool
+    locked: bool
 
 
 def worktrees(repo: Repo) -> list[Listed]:
     """Every worktree that git knows, the main one first, whether or not its folder exists."""
     listing = os.fsdecode(repo.shared.raw("worktree", "list", "--porcelain", "-z"))
     blocks = (dict(line.partition(" ")[::2] for line in block.split("\0")) for block in listing.split("\0\0"))
-    return [Listed(Path(b["worktree"]), b.get("branch"), "bare" in b) for b in blocks if "worktree" in b]
+    return [
+        Listed(Path(b["worktree"]), b.get("branch"), "bare" in b, "locked" in b)
+        for b in blocks
+        if "worktree" in b
+    ]
 
 
 def operation_on(repo: Repo, branch: str) -> str | None:
@@ -91,10 +96,13 @@ class Checkout:
         marks = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", *_OPERATIONS)
         return any((self.git_dir / mark).exists() for mark in marks)
 
-    def has_ignored_files(self) -> bool:
-        """Other than dependencies and caches."""
+    def has_hidden_work(self) -> bool:
+        """What `git status` does not show: ignored files, caches aside, and files that it was told to pass over."""
         others = ("ls-files", "--others", "--directory", "--no-empty-directory")
-        return bool(self.git(*others, *(f"--exclude={pattern}" for pattern in LITTER)))
+        if self.git(*others, *(f"--exclude={pattern}" for pattern in LITTER)):
+            return True
+        unwatched = (line[2:] for line in self.git.fields("ls-files", "-z", "-v") if line[0] != "H")
+        return any(os.path.lexists(self.path / path) for path in unwatched)
 
     def branch(self) -> str | None:
         return self.git.maybe("symbolic-ref", "-q", "HEAD")

@@ -8,31 +8,10 @@ import os
 import shutil
 from pathlib import Path
 
-from gitralph.files import remove
-from gitralph.git.command import Git
+from gitralph.files import remove, stamp
 from gitralph.git.repository import Repo
-from gitralph.git.types import GITLINK_MODE
-from gitralph.resources import HOOKS, IO_FOLDER
+from gitralph.resources import HOOKS
 
-# Never part of a change, whatever the project's ignore files say or leave out.
-LITTER = (
-    f"/{IO_FOLDER}",
-    "node_modules",
-    ".venv",
-    "__pycache__/",
-    "*.pyc",
-    "*.egg-info/",
-    ".pytest_cache/",
-    ".mypy_cache/",
-    ".ruff_cache/",
-    ".hypothesis/",
-    ".coverage",
-    ".coverage.*",
-    "htmlcov/",
-    ".nyc_output/",
-    ".eslintcache",
-    ".DS_Store",
-)
 _NO_PUSH = "git-ralph-agents-may-not-push"
 
 
@@ -43,8 +22,8 @@ def _quoted(value: object) -> str:
 class ScratchGit:
     def __init__(self, repo: Repo, worktree: Path) -> None:
         self._repo = repo
-        self._worktree = worktree
         self._folder = worktree / ".git"
+        self._index_stamp: int | None = None
         refs = repo.refs.under("refs/heads", "refs/tags", "refs/remotes")
         shallow = "".join(f"{oid}\n" for oid in sorted(repo.shallow_ends()))
         self._files = {
@@ -82,19 +61,10 @@ class ScratchGit:
         for name, text in {**self._files, "HEAD": f"{head}\n", "info/exclude": excludes}.items():
             (self._folder / name).write_bytes(os.fsencode(text))
         shutil.copy2(index, self._folder / "index")
+        self._index_stamp = stamp(self._folder / "index")
 
-    def init_submodules(self, tree: str) -> None:
-        """Check out the submodules afresh, from the user's own copies where they have them."""
-        remove(self._folder / "modules")
-        git = Git(self._worktree, "-c", "protocol.file.allow=always")
-        declared = git.maybe("config", "-z", "-f", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
-        for key, _, path in (field.partition("\n") for field in (declared or "").split("\0")[:-1]):
-            entry = self._repo.objects.entry(tree, path)
-            if not entry or entry.mode != GITLINK_MODE:
-                continue
-            remove(self._worktree / path)
-            name = key.removeprefix("submodule.").removesuffix(".path")
-            own = self._repo.git_dir / "modules" / name
-            if own.is_dir() and Git(own, "--git-dir=.").maybe("cat-file", "-e", entry.oid) is not None:
-                git("config", f"submodule.{name}.url", own.as_uri())
-        git("submodule", "update", "--init", "--recursive", "--checkout", may_prompt=True)
+    def changed_index(self) -> Path | None:
+        """Its index, if a git command has written to that since the reset."""
+        index = self._folder / "index"
+        is_there = not self._folder.is_symlink() and not index.is_symlink() and index.is_file()
+        return index if is_there and stamp(index) != self._index_stamp else None

@@ -11,18 +11,13 @@ from pathlib import Path, PurePosixPath
 from gitralph.errors import RalphError
 from gitralph.files import remove
 from gitralph.git.command import Git, GitError, nul_separated
+from gitralph.git.litter import CACHE_MARKERS, DEPENDENCIES, LITTER, is_by_product, is_litter
 from gitralph.git.repository import Repo
-from gitralph.git.scratch import LITTER, ScratchGit
-from gitralph.git.types import EMPTY_TREE, GITLINK_MODE, Change
+from gitralph.git.scratch import ScratchGit
+from gitralph.git.submodules import Submodules
+from gitralph.git.types import EMPTY_TREE, Change
 from gitralph.resources import IO_FOLDER
 
-_CACHE_MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg")
-# Ignored folders that are too dear to make again for every run.
-_DEPENDENCIES = frozenset({"node_modules", ".venv", "venv", ".tox", "target", ".gradle", "vendor"})
-_BY_PRODUCT = re.compile(
-    r"(^|/)(\.|(node_modules|__pycache__|venv|target|vendor|dist|build|out|bin|obj|coverage|htmlcov|tmp|logs?)(/|$))"
-    r"|\.(pyc|egg-info|log|lock|o|so|class|tsbuildinfo)/?$"
-)
 _OWN_SETTINGS = (
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
@@ -62,10 +57,6 @@ def included_files(checkout: Path) -> list[str]:
     return [path for path in os.fsdecode(ignored).split("\0")[:-1] if not path.endswith("/")]
 
 
-def _stamp(file: Path) -> int | None:
-    return file.lstat().st_ctime_ns if os.path.lexists(file) else None
-
-
 class Workspace:
     """Files at `path`, tracked by an index beside it that nothing running inside can touch.
 
@@ -78,6 +69,7 @@ class Workspace:
         self.path = path
         self.overlay: list[Change] = []
         self.tree = EMPTY_TREE
+        self.left_out: list[str] = []  # what the last snapshot lacks only because the project ignores it
         self._index = path.with_name(f"{path.name}.index")
         self._excludes = path.with_name(f"{path.name}.exclude")
         self._ours: set[str] = set()  # ignored at our wish
@@ -86,22 +78,18 @@ class Workspace:
         self._indexed: str | None = None
         self._known: Status | None = None
         self._scanning: threading.Thread | None = None
-        self._gitlinks: object = None
-        self._submodule_files: dict[Path, int | None] = {}
+        self.submodules = Submodules(repo, path)
         self._scratch = ScratchGit(repo, path)
-        settings = (*_OWN_SETTINGS, f"core.excludesFile={self._excludes}")
-        self._git = Git(
-            path,
-            *(word for setting in settings for word in ("-c", setting)),
-            env={
-                "GIT_DIR": str(repo.git_dir),
-                "GIT_WORK_TREE": str(path),
-                "GIT_INDEX_FILE": str(self._index),
-            },
-        )
+        self._git = self._git_with(self._index)
         path.mkdir(parents=True, exist_ok=True)
         self._index.with_name(f"{self._index.name}.lock").unlink(missing_ok=True)
         self.ignore([])
+
+    def _git_with(self, index: Path) -> Git:
+        settings = (*_OWN_SETTINGS, f"core.excludesFile={self._excludes}")
+        places = {"GIT_DIR": self.repo.git_dir, "GIT_WORK_TREE": self.path, "GIT_INDEX_FILE": index}
+        options = (word for setting in settings for word in ("-c", setting))
+        return Git(self.path, *options, env={name: str(place) for name, place in places.items()})
 
     def _users_patterns(self) -> list[str]:
         default = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git", "ignore")
@@ -137,7 +125,7 @@ class Workspace:
             elif kind != " ":
                 {"?": status.untracked, "D": status.deleted}.get(kind, status.modified).append(path)
         untracked = [PurePosixPath(path) for path in status.untracked]
-        caches = {str(path.parent) for path in untracked if path.name in _CACHE_MARKERS} - {"."}
+        caches = {str(path.parent) for path in untracked if path.name in CACHE_MARKERS} - {"."}
         nested = [path for path in status.untracked if path.endswith("/")]
         known = len(self._patterns)
         if caches:
@@ -183,10 +171,10 @@ class Workspace:
         self.tree, self._indexed = tree, shown
         self._scratch.reset(head, self._index, "\n".join(self._patterns) + "\n")
         if objects.entry(tree, ".gitmodules"):
-            self._update_submodules(status)
+            self.submodules.update(tree, self._git.fields("ls-files", "-z", "--stage"), status.tracked)
 
     def _remove_unless_kept(self, path: str, *, ignored: bool) -> None:
-        if path in self._kept or (ignored and PurePosixPath(path).name in _DEPENDENCIES):
+        if path in self._kept or (ignored and PurePosixPath(path).name in DEPENDENCIES):
             return
         if any(kept.startswith(f"{path}/") for kept in self._kept):
             return
@@ -197,40 +185,28 @@ class Workspace:
                 break
             folder.rmdir()  # to Python, an empty folder is a package
 
-    def _update_submodules(self, status: Status) -> None:
-        listing = self._git.fields("ls-files", "-z", "--stage")
-        links = [line for line in listing if line.startswith(f"{GITLINK_MODE:o}")]
-        paths = [line.partition("\t")[2] for line in links]
-        if links != self._gitlinks or not set(paths).isdisjoint(status.tracked) or self.edited_in_submodule():
-            self._scratch.init_submodules(self.tree)
-            self._gitlinks = links
-            files = (file for path in paths for file in (self.path / path).rglob("*") if not file.is_dir())
-            self._submodule_files = {file: _stamp(file) for file in files}
-
-    def edited_in_submodule(self) -> str | None:
-        """A file that no snapshot can hold. Git is not asked: it would obey config that an agent can write."""
-        edited = (file for file, stamp in self._submodule_files.items() if _stamp(file) != stamp)
-        return next((str(file.relative_to(self.path)) for file in edited), None)
-
     def snapshot(self, prepare: Callable[[str], None] = lambda path: None) -> str:
         """The tree of the files as they are now. `prepare` sees each changed path before git reads it."""
         self.path.mkdir(parents=True, exist_ok=True)
         status = self.status()
-        changed = [*status.modified, *status.untracked]
+        forced, let_go = self._tracking_changes()
+        changed = [path for path in (*status.modified, *status.untracked, *forced) if path not in let_go]
         for path in changed:
             file = self.path / path
             if not (file.is_symlink() or file.is_dir() or (file.is_file() and os.access(file, os.R_OK))):
                 raise Unstorable(f"{path} is not a regular file that can be read", "Remove it.")
             prepare(path)
-        if status.deleted:  # apart from the rest: a link may stand where their folder was
+        if gone := [*status.deleted, *let_go]:  # apart from the rest: a link may stand where their folder was
             self._indexed = None
-            self._git("update-index", "--force-remove", "-z", "--stdin", stdin=nul_separated(status.deleted))
+            self._git("update-index", "--force-remove", "-z", "--stdin", stdin=nul_separated(gone))
         if changed or self._indexed is None:
             self._indexed = None
             paths = nul_separated(changed)
             self._git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=paths)
             self._indexed = self._git("write-tree")
-        self._known = Status(ignored=status.ignored)
+        ignored = self.status().ignored if forced or let_go else status.ignored
+        self._known = Status(ignored=ignored)
+        self.left_out = [p for p in ignored if not (p in let_go or self._is_ours(p) or is_by_product(p))]
         objects, indexed = self.repo.objects, self._indexed
         shown_only = {
             path: old
@@ -239,10 +215,21 @@ class Workspace:
         }
         return objects.edit(indexed, shown_only)
 
-    def left_out(self) -> list[str]:
-        """What the last snapshot lacks because the project ignores it, usual by-products aside."""
-        ignored = self._known.ignored if self._known else []
-        return [p for p in ignored if p.rstrip("/") not in self._ours and not _BY_PRODUCT.search(p)]
+    def _tracking_changes(self) -> tuple[set[str], set[str]]:
+        """The ignored files that `git add -f` took in here, and those that `git rm --cached` let go."""
+        if not (index := self._scratch.changed_index()):
+            return set(), set()
+        listing = ("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+        if (found := self._git_with(index).maybe(*listing)) is None:
+            return set(), set()
+        theirs, ours = set(found.split("\0")[:-1]), set(self._git.fields(*listing))
+        root, shown = self.path.resolve(), {change.path for change in self.overlay if not change.old}
+        files = (path for path in theirs - ours if (file := root / path).is_file() and file.resolve() == file)
+        return {path for path in files if not (self._is_ours(path) or is_litter(path))}, ours - theirs - shown
+
+    def _is_ours(self, path: str) -> bool:
+        place = PurePosixPath(path)
+        return any(str(one) in self._ours for one in (place, *place.parents))
 
     def assume(self, tree: str) -> None:
         """Take the files as they are to be work on `tree`. The old index may name objects that gc has removed."""

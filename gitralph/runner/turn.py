@@ -41,7 +41,7 @@ def take_turn(context: Context, job: Job, workspace: Workspace, budget: float | 
         tree, leaked = capture(context.secrets, workspace, job.start_tree)
     except Unstorable as error:
         return Outcome(record, job.seed).refuse(f"{error}, so git cannot store your change.")
-    if ignored := workspace.left_out():
+    if ignored := workspace.left_out:
         record.notices.append(f"Left out, as git ignores them: {', '.join(at_most(5, ignored))}")
     outcome = Outcome(record, steps.permitted(context, job, tree))
     if context.settings.max_cost and turn.output_tokens and turn.cost_usd is None:
@@ -62,7 +62,7 @@ def take_turn(context: Context, job: Job, workspace: Workspace, budget: float | 
             raise Malformed(
                 f"Your change held a secret from the environment ({leaked}), now blanked out. Read it at run time."
             )
-        if result.status == "done" and (path := workspace.edited_in_submodule()):
+        if result.status == "done" and (path := workspace.submodules.edited()):
             raise Malformed(f"You edited {path}, in a submodule. That cannot be committed; do without it.")
         if result.status != "done":
             record.result = result.status if job.task else "blocked"

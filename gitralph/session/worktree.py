@@ -1,5 +1,6 @@
 """The branch and its own worktree, which is for people. Their edits there are never discarded."""
 
+import shlex
 from pathlib import Path
 
 from gitralph import files
@@ -11,6 +12,8 @@ from gitralph.session.address import Address
 from gitralph.session.lock import branch_lock, remove_stale
 from gitralph.session.trash import throw_away
 from gitralph.text import numbered, one_line
+
+_ORPHANED = "~orphaned"  # no session can have such a name
 
 
 def users_repo(repo: Repo) -> Repo:
@@ -60,8 +63,17 @@ def _set_aside_if_orphaned(address: Address) -> None:
     """A repository that was deleted, or a pruned entry, leaves files in which nothing can tell edits apart."""
     path = address.worktree
     if path.exists() and all(listed.path != path for listed in worktrees(address.repo)):
-        places = (address.folder.with_name(name) for name in numbered(f"{address.name}~orphaned"))
+        places = (address.folder.with_name(name) for name in numbered(address.name + _ORPHANED))
         path.rename(next(place for place in places if not place.exists()))
+
+
+def orphans(address: Address) -> list[str]:
+    """A line on each folder that was set aside, for as long as it is there."""
+    found = sorted(address.folder.parent.glob(f"{address.name}{_ORPHANED}*"))
+    return [
+        f"{path} has the files of a worktree that lost its repository. Delete it if you need none."
+        for path in found
+    ]
 
 
 def is_disposable(address: Address) -> bool:
@@ -75,14 +87,16 @@ def is_disposable(address: Address) -> bool:
 
 
 def remove(address: Address) -> bool:
-    """Remove the worktree unless it holds a person's work. Returns whether it is gone."""
+    """Remove the worktree unless a person has work in it, or has locked it. Returns whether it is gone."""
     repo, path = address.repo, address.worktree
     _set_aside_if_orphaned(address)
-    if path.exists() and (not is_disposable(address) or Checkout(path).has_ignored_files()):
+    listed = next((listed for listed in worktrees(repo) if listed.path == path), None)
+    if listed is None:
+        return not path.exists()
+    if path.exists() and (listed.locked or not is_disposable(address) or Checkout(path).has_hidden_work()):
         return False
-    if any(listed.path == path for listed in worktrees(repo)):
-        throw_away(address, [path])
-        repo.shared("worktree", "remove", "--force", "--force", str(path))
+    throw_away(address, [path])
+    repo.shared("worktree", "remove", "--force", "--force", str(path))
     return not path.exists()
 
 
@@ -101,6 +115,11 @@ def clear_stale_locks(address: Address) -> None:
         running = (process.info for process in psutil.process_iter(["name", "cwd"]))
         if not any(info["name"] == "git" and info["cwd"] == str(address.worktree) for info in running):
             remove_stale(locks)
+
+
+def rejoining(address: Address) -> str:
+    """The command that puts the worktree back on the branch. Git would overwrite an ignored file unasked."""
+    return f"git -C {shlex.quote(str(address.worktree))} switch --no-overwrite-ignore {address.short_branch}"
 
 
 def move_branch(address: Address, old: str, new: str, *, insist: bool = True) -> str | None:
@@ -127,7 +146,7 @@ def _move(address: Address, old: str, new: str, insist: bool) -> str | None:
         notice = (
             f"Your uncommitted edits in {checkout.path} overlap new work ({one_line(obstacle)}), "
             "so that worktree stays as it is, on a detached HEAD. "
-            f"Rejoin the branch there with `git switch --merge {address.short_branch}`."
+            f"Stash or move them, and rejoin the branch with `{rejoining(address)}`."
         )
     try:
         repo.refs.update(Update(address.branch, new, old))

@@ -15,6 +15,7 @@ from gitralph.git import merge_text
 from gitralph.tasks.identity import carry_ids, unmarked
 from gitralph.tasks.model import Edit, TaskList, apply, line_end, split_lines
 from gitralph.tasks.reader import read, read_any, tick
+from gitralph.tasks.slots import next_id
 
 _BOM = b"\xef\xbb\xbf"
 
@@ -115,6 +116,26 @@ def _surviving_texts(sides: list[_Side]) -> dict[str, list[str]]:
     return texts
 
 
+def _renumber(sides: list[_Side], texts: dict[str, list[str]]) -> None:
+    """Where both sides gave a new task the same id, ours yields: their other tasks may depend on theirs."""
+    base, ours, theirs = (dict(zip(side.keys, side.listing.document.drafts, strict=True)) for side in sides)
+    ids = [draft.own_id for draft in (*ours.values(), *theirs.values()) if draft.own_id]
+    claimed = {draft.own_id for key, draft in theirs.items() if key not in base and key not in ours}
+    claimed -= {need for draft in ours.values() for need in draft.needs}
+    for key, draft in ours.items():
+        if (
+            draft.own_id
+            and draft.own_id in claimed
+            and key not in base
+            and key not in theirs
+            and key in texts
+        ):
+            ids.append(free := next_id([*ids, draft.own_id]))
+            lead = r"\bid[\"']?\s*:" if sides[1].listing.document.template else r"[\]#]"
+            place = rf"({lead}.*?)(?<![\w.]){re.escape(draft.own_id)}(?!\w)"
+            texts[key] = [re.sub(place, rf"\g<1>{free or draft.own_id}", texts[key][0], count=1)]
+
+
 def _union(base: str, ours: str, theirs: str) -> str:
     return merge_text(base.encode(), ours.encode(), theirs.encode()).decode()
 
@@ -158,6 +179,7 @@ def merge(base: bytes, ours: bytes, theirs: bytes, name: str, *, unit: Unit | No
     sides = [_Side(first, list(first.by_id)), _side(first, listings[1]), _side(first, listings[2])]
     _agree_on_ticks(sides)
     texts = _surviving_texts(sides)
+    _renumber(sides, texts)
     expected = sum(map(len, texts.values()))
     text = _assemble(sides, texts)
     problem = "both changed the same line outside the tasks"

@@ -30,12 +30,6 @@ from gitralph.views.journal import events_in, journal_file
 _POLL_SECONDS = 0.1
 _LAST_WORD_SECONDS = 2.0  # a runner writes its ending just after it lets go of the lock
 _RECENT = 10
-KILLED = Ending(
-    ExitCode.WORK_REMAINS,
-    "The runner is gone without an ending: it was killed, or it crashed.",
-    ["No accepted work is lost."],
-    [GO_ON],
-)
 
 
 def follow(address: Address, emit: Emit, given_up: Callable[[], bool], *, stay: bool = False) -> ExitCode:
@@ -54,11 +48,19 @@ def follow(address: Address, emit: Emit, given_up: Callable[[], bool], *, stay: 
             emit(event)
             ending = event if isinstance(event, Ending) else None
         if not running and not ending and last_seen and time.monotonic() > last_seen + _LAST_WORD_SECONDS:
-            emit(ending := KILLED)
+            emit(ending := _killed(address))
         if not running and not stay and (ending or not last_seen):
             break
         time.sleep(_POLL_SECONDS)
     return ending.code if ending else ExitCode.FINISHED
+
+
+def _killed(address: Address) -> Ending:
+    details, log = ["No accepted work is lost."], address.local_file("log")
+    if log.exists():
+        details.append(f"The last run in the background wrote to {log}.")
+    headline = "The runner is gone without an ending: it was killed, or it crashed."
+    return Ending(ExitCode.WORK_REMAINS, headline, details, [GO_ON])
 
 
 def _newer_journal(address: Address, known: BinaryIO | None, running: bool) -> BinaryIO | None:

@@ -6,7 +6,8 @@ from contextlib import suppress
 import click
 
 from gitralph import __version__
-from gitralph.files import write_file
+from gitralph.files import stamp, write_file
+from gitralph.resources import PROJECT_FOLDER
 from gitralph.session.address import Address
 from gitralph.session.lock import runner_pid
 from gitralph.text import count, dollars, duration, one_line, printable
@@ -18,7 +19,8 @@ _TASKS_SHOWN = 30
 
 def load(address: Address) -> Status:
     refs, file = address.repo.refs, address.local_file("status")
-    key = [__version__, refs.get(address.state_ref), refs.get(address.branch)]
+    workflows = sorted((address.repo.root / PROJECT_FOLDER / "workflows").glob("*.toml"))
+    key = [__version__, refs.get(address.state_ref), refs.get(address.branch), *map(stamp, workflows)]
     status: Status | None = None
     with suppress(OSError, ValueError):
         stored_key, stored = json.loads(file.read_bytes())

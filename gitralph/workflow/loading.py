@@ -1,6 +1,7 @@
 """Finding a workflow's file, and refusing one that could not work before anything runs."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Literal
@@ -41,6 +42,17 @@ def load(checkout: Path, name: str) -> Workflow:
             paths[:] = map(inside, paths)
     _require_bounded(workflow)
     return workflow
+
+
+def step_names(checkout: Path) -> set[str]:
+    """Of all workflows that can be read, with their characters and the runner's own turns."""
+    names = {REFEREE, REPAIR}
+    for name in _files(checkout):
+        with suppress(RalphError):
+            names.update(
+                filter(None, (one for s in load(checkout, name).steps for one in (s.name, s.character)))
+            )
+    return names
 
 
 def _targets(step: Step) -> Iterator[tuple[str, str]]:

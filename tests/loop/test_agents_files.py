@@ -41,3 +41,19 @@ def test_a_script_stays_executable_when_its_secret_is_blanked(app, agent):
     agent.does('work; test "$RALPH_ATTEMPT" = 2 || { echo "key=$MY_API_KEY" > run.sh; chmod +x run.sh; }')
     app.ralph("start", *agent.flags, env={"MY_API_KEY": "sk-9fQ2xLw81ZkPq7Vb3Tn6"})
     assert app.git("ls-tree", "main", "run.sh").startswith("100755")
+
+
+def test_the_agents_word_on_what_git_tracks_is_kept(app, agent):
+    app.commit({"PRD.md": "- [ ] Add one\n- [ ] Add two\n", ".gitignore": ".env*\nlib/\n"})
+    app.write({".env": "mine\n", ".worktreeinclude": ".env\n"})
+    agent.does("""
+        work; test "$RALPH_TASK" = 1 || exec test -f lib/kept.sh -a ! -e conf/a -a ! -e lib/other
+        mkdir lib node_modules; touch .env.example .env.local lib/kept.sh lib/other node_modules/a
+        git add -f .env .env.example lib/kept.sh node_modules
+        echo conf/a >> .gitignore; git rm -q --cached conf/a; git commit -qm mine
+    """)
+    assert "Left out, as git ignores them: .env.local, lib/other\n" in app.ralph("start", *agent.flags)
+    changed = app.git(
+        "diff", "--name-status", "--no-renames", "main~", "--", ".env*", "lib", "conf", "node_modules"
+    )
+    assert changed.splitlines() == ["A\t.env.example", "D\tconf/a", "A\tlib/kept.sh"]

@@ -137,7 +137,7 @@ def test_edits_in_the_worktree_survive_new_work(app, agent, branch):
     app.ralph("revert", 1)
     branch.write({"app.sh": "unrelated\n", "feature3.sh": "in the way\n"})
     output = app.ralph("start", "--finish", "merge")
-    assert "stays as it is" in output and "still there" in output
+    assert "stays as it is" in output and "holds edits of yours" in output
     app.ralph("clean")
     assert (branch.read("app.sh"), branch.read("feature3.sh")) == ("unrelated\n", "in the way\n")
     assert app.read("feature3.sh") == "echo done 3\n"

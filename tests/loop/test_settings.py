@@ -32,3 +32,18 @@ def test_flags_beat_files_and_only_a_changed_setting_replaces_a_pinned_one(app, 
     assert "1 iteration, 5 attempts" in app.ralph("start", "--dry-run")
     app.write({".gitralph/config.toml": "max_iterations = 8\n"})
     assert "8 iterations, 9 attempts" in app.ralph("start", "--dry-run")
+
+
+def test_config_takes_values_as_people_type_them(project):
+    program = project.root / "my agent"
+    project.write(
+        {".gitralph/config.toml": 'engines = { claude = { path = "/x" } }\n', program.name: "#!/bin/sh\n"}
+    )
+    project.ralph("config", "engines.codex.path", "/y")
+    project.ralph("config", "sandbox_writable", "~/a")
+    project.ralph("config", "agent_cmd", f'"{program}"')
+    project.ralph("config", "test_cmd", '"make check"')
+    settings = project.json("config")
+    assert [engine["path"] for engine in settings["engines"].values()] == ["/x", "/y"]
+    assert settings["sandbox_writable"] == ["~/a"]
+    assert (settings["agent_cmd"], settings["test_cmd"]) == (f'"{program}"', "make check")

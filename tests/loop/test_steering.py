@@ -191,3 +191,5 @@ def test_a_message_is_no_answer_to_a_task_that_was_skipped(app, agent):
     app.ralph("start", *agent.flags, code=3)
     app.ralph("skip", 1)
     assert "The next turn gets your message" in app.ralph("say", "be brief")
+    agent.does("work")
+    assert "2 tasks done: 2 proved. 1 skipped." in app.ralph("start")

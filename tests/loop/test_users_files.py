@@ -1,6 +1,8 @@
 """What is in the user's checkout and not in git: it is neither lost, nor shared, nor misread."""
 
+import re
 import shutil
+import subprocess
 
 import pytest
 
@@ -46,7 +48,8 @@ def test_an_ignored_file_in_the_branchs_worktree_is_not_overwritten(app, agent):
     app.ralph("start", *agent.flags, "--max-iterations", 1, code=1)
     worktree = Project(app.ralph("path").strip())
     worktree.write({"local.cfg": "mine\n"})
-    assert "local.cfg" in app.ralph("start", "--max-iterations", 9)
+    advice = re.search(r"\(local.cfg\).*`(git .*)`", app.ralph("start", "--max-iterations", 9))[1]
+    assert subprocess.run(advice, shell=True, capture_output=True).returncode
     assert (worktree.read("local.cfg"), app.read("local.cfg")) == ("mine\n", "theirs\n")
 
 
@@ -98,11 +101,14 @@ def test_a_task_file_that_was_stashed_at_the_finish_is_not_done_over(loose, agen
 )
 def test_only_a_spec_folder_is_stored_whole_and_the_banner_says_so(app, agent, folder, carried):
     files = {"tasks.md": ONE, "design.md": "design\n", "hr/pay.md": "private\n", "key.json": "{}\n"}
-    app.write({f"{folder}/{name}": text for name, text in files.items()})
+    app.write({f"{folder}/{name}": text for name, text in {**files, "a.private.md": "ignored\n"}.items()})
+    app.write({".git/info/exclude": "*.private.md\n"})
+    preview = app.ralph("start", *agent.flags, "--prd", folder, "--workflow", "speckit", "--dry-run")
     output = app.ralph("start", *agent.flags, "--prd", f"{folder}/tasks.md", "--name", "s")
     stored = app.git("ls-tree", "-r", "--name-only", f"ralph/s/state:carried/{folder}").split()
     assert stored == carried
-    assert f"stored with the session: {', '.join(f'{folder}/{name}' for name in carried)}\n" in output
+    line = f"stored with the session: {', '.join(f'{folder}/{name}' for name in carried)}\n"
+    assert line in output and line in preview
 
 
 def test_a_task_file_in_the_current_folder_is_found(loose, agent):
@@ -117,8 +123,47 @@ def test_a_new_repository_at_an_old_path_inherits_nothing_and_deletes_nothing(ap
     worktree.write({"notes.txt": "mine\n"})
     shutil.rmtree(app.root)
     Project.create(app.root).commit({**FILES, "PRD.md": ONE})
-    app.ralph("start", *agent.flags, "--finish", "keep")
+    assert "prd~orphaned has the files" in app.ralph("start", *agent.flags, "--finish", "keep")
     assert worktree.git("rev-parse", "HEAD") == app.git("rev-parse", "ralph/prd")
     assert not (worktree.root / "feature2.sh").exists()
     assert app.ralph("show", 1, "--transcript").count("--- prompt") == 1
     assert (worktree.root.parent.with_name("prd~orphaned") / "notes.txt").read_text() == "mine\n"
+
+
+@pytest.mark.parametrize("change", ["reworded", "reverted"])
+def test_late_ticks_are_only_for_work_that_is_there(loose, agent, change):
+    loose.write({"PRD.md": "- [ ] Add a login form\n"})
+    loose.ralph("start", *agent.flags, "--finish", "keep")
+    loose.write({"PRD.md": None})
+    loose.ralph("merge")
+    if change == "reverted":
+        loose.git("revert", "--no-edit", "HEAD")
+    loose.write({"PRD.md": f"- [ ] Add a login form{' with a captcha' if change == 'reworded' else ''}\n"})
+    agent.does("exit 1")
+    assert "1 open" in loose.ralph("start", *agent.flags, "--max-attempts", 1, code=1)
+
+
+@pytest.mark.parametrize("how", ["worktree lock .", "update-index --assume-unchanged app.sh"])
+def test_a_worktree_that_is_locked_or_hides_an_edit_outlives_the_merge(app, agent, how):
+    app.commit({"PRD.md": ONE})
+    app.ralph("start", *agent.flags, "--finish", "keep")
+    worktree = Project(app.ralph("path").strip())
+    worktree.git(*how.split())
+    assert f"Kept {worktree.root}" in app.ralph("merge")
+    assert worktree.read("app.sh") == "echo app\n"
+
+
+def test_a_carried_document_that_was_deleted_is_no_longer_shown(app, agent):
+    app.write({"specs/one/tasks.md": PRD, "specs/one/old.md": "old\n"})
+    app.ralph("start", *agent.flags, "--prd", "specs/one", "--max-iterations", 1, code=1)
+    app.write({"specs/one/old.md": None})
+    agent.does("test ! -e specs/one/old.md; work")
+    assert "3 proved" in app.ralph("start", "--max-iterations", 9)
+
+
+def test_the_banner_names_a_task_file_that_is_gone_and_a_step_that_nothing_has(app, agent):
+    app.ralph("start", *agent.flags, "--max-iterations", 1, code=1)
+    app.git("mv", "PRD.md", "TODO.md")
+    app.write({".gitralph/config.toml": "steps.reveiw.model = 'a'\nsteps.review.model = 'a'\n"})
+    banner = app.ralph("start", "--dry-run")
+    assert "PRD.md is gone" in banner and "these settings: steps.reveiw\n" in banner

@@ -87,3 +87,13 @@ def test_a_merge_that_would_not_read_is_refused():
     base = as_list("T1_a T2_b")
     with pytest.raises(RalphError, match="depends on `T1`"):
         merge(base, as_list("T2_b"), as_list("T1_a T2_b T3_c_(depends_on_T1)"), "PRD.md")
+
+
+@every_dialect
+def test_an_id_that_both_sides_gave_out_stays_with_theirs(name):
+    base = sample(name)
+    theirs = read(append(base, "Theirs"), name)
+    merged = read(merge(base.data, append(base, "Ours"), theirs.data, name), name)
+    own_ids = {draft.summary: draft.own_id for draft in merged.document.drafts}
+    assert own_ids["Theirs"] == next(d.own_id for d in theirs.document.drafts if d.summary == "Theirs")
+    assert own_ids["Theirs"] is None or own_ids["Ours"] not in (None, own_ids["Theirs"])

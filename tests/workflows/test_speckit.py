@@ -104,3 +104,16 @@ def test_a_requirement_is_named_alone_or_in_a_range():
     spec = " ".join(f"FR-{number:03}" for number in (1, 2, 3, 4, 10, 100)) + " <!-- FR-999 -->"
     listed = tasks.read(b"FR-004 is prose\n\n- [ ] Add (FR-001..FR-003)\n  Also FR-100\n", "tasks.md")
     assert unnamed(spec, re.compile(r"FR-\d+"), listed) == ["FR-004", "FR-010"]
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_an_edit_in_the_checkout_joins_what_a_step_made_of_the_same_document(flow, committed):
+    project, spec = flow.project, f"{FOLDER}/spec.md"
+    (project.commit if committed else project.write)(DOCUMENTS)
+    flow.replies(analyze=[(f"echo Theirs >> {spec}", {"findings": [{"title": "Vague"}]})])
+    flow.run("start", "--workflow", "speckit", "--prd", FOLDER, "--stop-after", "analyze")
+    project.write({spec: "Mine\n" + project.read(spec)})
+    flow.replies(implement=[(f"grep Mine {spec}; grep Theirs {spec}; work", None)])
+    assert f"Took in your changes to {spec}." in flow.run("start")
+    assert "failed" not in project.trailers("Ralph-Result", "ralph/007-greeting")
+    assert project.read(spec) == f"Mine\n{DOCUMENTS[spec]}Theirs\n"

@@ -17,7 +17,10 @@ def tally(standing: Standing) -> str:
     grades = [
         f"{proofs.count(grade)} {grade}" for grade in ("proved", "unproved", "flagged") if grade in proofs
     ]
-    return f"{count(len(proofs), 'task')} done: {', '.join(grades)}." if grades else ""
+    sentences = [f"{count(len(proofs), 'task')} done: {', '.join(grades)}."] if grades else []
+    if skipped := [task for task in standing.progress.tasks if task.id in standing.progress.skipped]:
+        sentences.append(f"{len(skipped)} skipped.")
+    return " ".join(sentences)
 
 
 def close(ledger: Ledger, headline: str, look: Suggestion, *, applied: bool = False) -> Ending:
@@ -30,7 +33,11 @@ def close(ledger: Ledger, headline: str, look: Suggestion, *, applied: bool = Fa
     standing.session.write(headline, change)
     pushing.watch_for_squash(standing.session)
     lifecycle.remove_workspaces(address)
-    kept = [] if worktree.remove(address) else [f"Your edits in {address.worktree} are still there."]
+    kept = (
+        []
+        if worktree.remove(address)
+        else [f"Kept {address.worktree}: it is locked, or holds edits of yours."]
+    )
     history = Suggestion(f"git log --notes=ralph {address.short_branch}", "read each iteration")
     return Ending(ExitCode.FINISHED, f"{headline} {tally(standing)}".strip(), kept, [look, history])
 

@@ -14,7 +14,7 @@ from gitralph.session.delivery import without_ticks
 from gitralph.session.messages import conventional, defuse, wrap
 from gitralph.text import count, one_line
 from gitralph.workflow import plans
-from gitralph.workflow.intake import is_prose, session_folder
+from gitralph.workflow.carrying import is_prose, session_folder
 from gitralph.workflow.standing import Standing
 from gitralph.workflow.templates import fill
 

@@ -1,6 +1,5 @@
 """Checks of a session: that its refs, records, notes, locks and worktree agree."""
 
-import shlex
 from collections.abc import Iterable, Iterator
 
 from gitralph.errors import RalphError
@@ -11,7 +10,7 @@ from gitralph.runner.health.check import Check, failure
 from gitralph.session.address import NOTES_REF, Address
 from gitralph.session.lock import ref_locks, runner_pid
 from gitralph.session.store import Session
-from gitralph.session.worktree import worktree_locks
+from gitralph.session.worktree import rejoining, worktree_locks
 from gitralph.text import count, one_line
 from gitralph.workflow import consent
 from gitralph.workflow.standing import Standing
@@ -112,5 +111,5 @@ def _worktree(address: Address) -> Iterator[Check]:
         remedy = "`git ralph path` moves its files aside, and makes it again."
         yield Check("worktree", "warn", "the branch's worktree has lost its repository", remedy)
     else:
-        remedy = f"git -C {shlex.quote(str(address.worktree))} switch --merge {address.short_branch}"
+        remedy = rejoining(address)
         yield Check("worktree", "warn", "the branch's worktree is off the branch", remedy)

@@ -1,5 +1,7 @@
 """What a run will do, said before it spends anything."""
 
+from collections.abc import Iterable, Iterator
+
 from gitralph.git import short_name
 from gitralph.git.checkout import Checkout
 from gitralph.resources import PROJECT_FOLDER
@@ -9,6 +11,7 @@ from gitralph.runner.loop import iteration_limit
 from gitralph.session.records import Gate, State
 from gitralph.tasks import TaskList
 from gitralph.text import at_most, count, dollars, duration
+from gitralph.workflow import loading
 from gitralph.workflow.standing import Standing
 
 
@@ -16,15 +19,25 @@ def opened(context: Context, standing: Standing) -> Opened:
     progress, state = standing.progress, standing.session.state
     task_list = standing.plan.tasks if standing.plan else None
     facts = describe(context, state, state.gates, task_list, len(progress.open))
-    if carried := sorted(standing.carried()):
-        facts.append(
-            ("carried", f"uncommitted, but stored with the session: {', '.join(at_most(5, carried))}")
-        )
+    facts += carried_fact(standing.carried())
     shown = {change.path for change in standing.overlay()}
     edits = [] if state.iterations else Checkout(context.repo.root).edits()
     if unseen := [path for path in edits if path not in shown and not path.startswith(f"{PROJECT_FOLDER}/")]:
         facts.append(("note", f"agents do not see your uncommitted changes: {', '.join(at_most(3, unseen))}"))
     return Opened(state.name, facts, len(progress.ticked), progress.total, state.spend)
+
+
+def carried_fact(paths: Iterable[str]) -> list[tuple[str, str]]:
+    listed = ", ".join(at_most(5, sorted(paths)))
+    return [("carried", f"uncommitted, but stored with the session: {listed}")] if listed else []
+
+
+def _oddities(context: Context, state: State) -> Iterator[str]:
+    if state.task_file and not (context.repo.root / state.task_file).exists():
+        yield f"{state.task_file} is gone, and no other file is read or ticked. If you renamed it, rename it back"
+    unknown = [name for name in context.settings.steps if not context.workflow.get(name)]
+    if unknown and (strays := set(unknown) - loading.step_names(context.repo.root)):
+        yield f"no workflow has a step for these settings: {', '.join(f'steps.{name}' for name in sorted(strays))}"
 
 
 def describe(
@@ -66,4 +79,5 @@ def describe(
     facts.append(("limits", ", ".join(filter(None, limits))))
     if warning := context.agents.billing_warning():
         facts.append(("billing", warning))
+    facts += [("note", text) for text in _oddities(context, state)]
     return [(name, context.secrets.redact(value)) for name, value in facts]

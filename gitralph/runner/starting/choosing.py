@@ -13,8 +13,9 @@ from gitralph.session.records import Options, State
 from gitralph.session.store import stored_state
 from gitralph.text import numbered, slug
 from gitralph.workflow import loading
+from gitralph.workflow.carrying import spec_folder
 from gitralph.workflow.definition import FOLDER, inside
-from gitralph.workflow.intake import spec_folder, stored_path
+from gitralph.workflow.intake import stored_path
 from gitralph.workflow.outset import Outset, is_label
 
 

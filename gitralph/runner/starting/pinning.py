@@ -1,6 +1,9 @@
 """Writing a start into the session: its branch, settings, gates and tasks."""
 
-from gitralph.git import EMPTY_TREE, Update
+from collections.abc import Mapping
+from functools import partial
+
+from gitralph.git import EMPTY_TREE, Entry, Update
 from gitralph.runner import steering
 from gitralph.runner.context import Context
 from gitralph.runner.events import Notice
@@ -12,7 +15,8 @@ from gitralph.session import lifecycle, worktree
 from gitralph.session.store import Draft, Session
 from gitralph.text import one_line
 from gitralph.workflow import consent
-from gitralph.workflow.intake import dropped, take_in
+from gitralph.workflow.carrying import edited_twice
+from gitralph.workflow.intake import dropped, is_another_branchs, take_in
 from gitralph.workflow.standing import Standing
 
 
@@ -49,9 +53,27 @@ def resume(context: Context, session: Session, opening: Opening) -> Ledger:
     ledger.refresh_views("Start the run" if opening.is_new else "Resume the run")
     if gone := dropped(standing, was_open):
         context.emit(Notice(gone))
+    _merge_edits(context, ledger)
     if opening.first:
         steering.enter(ledger, opening.first)
     return ledger
+
+
+def _merge_edits(context: Context, ledger: Ledger) -> None:
+    """Bring to the branch what the user wrote in a document that a step has changed too."""
+    standing, repo = ledger.standing, context.repo
+    if is_another_branchs(repo, standing.session.state):
+        return
+    for name, path, theirs, merged in list(edited_twice(standing)):
+        if merged != repo.read_file(standing.tree, path):
+            steering.edit_artifact(ledger, name, merged)
+            context.emit(Notice(f"Took in your changes to {path}."))
+        taken = {f"carried/{path}": repo.store_file(path, theirs)}
+        standing.session.write(f"Take in {path}", partial(_put, taken))
+
+
+def _put(files: Mapping[str, Entry], draft: Draft) -> None:
+    draft.files |= files
 
 
 def _place_branch(session: Session, *, follow_head: bool) -> None:

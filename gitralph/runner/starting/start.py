@@ -11,7 +11,7 @@ from gitralph.runner import endings
 from gitralph.runner.concluding import remarks
 from gitralph.runner.context import Aide, Context
 from gitralph.runner.control import Control
-from gitralph.runner.events import Emit, Ending, Opened, Suggestion
+from gitralph.runner.events import Emit, Ending, Notice, Opened, Suggestion
 from gitralph.runner.finishing import pull_request
 from gitralph.runner.loop import Loop
 from gitralph.runner.recovery import exclusive
@@ -23,6 +23,7 @@ from gitralph.session import lifecycle, worktree
 from gitralph.session.store import Session
 from gitralph.workflow import consent
 from gitralph.workflow.briefing import rehearse
+from gitralph.workflow.carrying import uncommitted
 from gitralph.workflow.standing import Standing
 
 
@@ -73,9 +74,9 @@ def dry_run(opening: Opening) -> Opened:
         tree, still_open = standing.tree, len(standing.progress.open)
         task_list = standing.plan.tasks if standing.plan else None
     gates = choose_gates(context, tree, state.gates if opening.keeps_gates else [])
-    return Opened(
-        state.name, banner.describe(context, state, gates, task_list, still_open), 0, still_open, state.spend
-    )
+    facts = banner.describe(context, state, gates, task_list, still_open)
+    facts += banner.carried_fact(uncommitted(context.repo, state, opening.workflow))
+    return Opened(state.name, facts, 0, still_open, state.spend)
 
 
 def make_context(opening: Opening, emit: Emit, control: Control) -> Context:
@@ -104,6 +105,8 @@ def _get_ready(context: Context, standing: Standing) -> str:
         finally:
             context.pool.settle()
         made.result()
+    for line in worktree.orphans(context.address):
+        context.emit(Notice(line))
     return failure
 
 
