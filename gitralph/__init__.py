@@ -1,3 +1,3 @@
 """git ralph: a checked, git-native agent loop."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
