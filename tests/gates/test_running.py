@@ -50,7 +50,7 @@ def test_a_trivial_gate_starts_git_only_to_check_out(project, monkeypatch):
         lambda self, argv, **more: (started.append(argv), start(self, argv, **more))[1],
     )
     assert lab.checker.judge(lab.workspace, change, on_gate=print).grade == "unproved"
-    assert started == [["/bin/sh", "-c", "true"]]
+    assert [(program, script.split()[-1]) for program, _, script in started] == [("/bin/sh", "true")]
 
 
 def test_a_flaky_failure_is_rerun_alone_and_not_blamed(project, tmp_path):

@@ -35,6 +35,7 @@ class Intent:
         self.kinds: set[Kind] = {TAGS[tag] for tag in self._tags if tag in TAGS} or kinds_in(
             title, _defined(diff), _packages(diff)
         )
+        self.wants_red = "RED" in self._tags
         self.is_about_checks = "tests" in self.kinds or bool(NAMED_LIKE_A_CHECK.search(title))
 
     @property
@@ -46,7 +47,7 @@ class Intent:
         """Such a task may also add the stubs that its tests need."""
         sides = (self._diff.source[path] for path in self._diff.behaviour)
         only_stubs = all(len(_STUB.findall(new)) > len(_STUB.findall(old)) for old, new in sides)
-        return "RED" in self._tags or ("tests" in self.kinds and only_stubs)
+        return self.wants_red or ("tests" in self.kinds and only_stubs)
 
     def fits(self, *, adds_tests: bool, had_tests: Callable[[], bool]) -> bool:
         """Whether the change is of the kind that was asked for."""

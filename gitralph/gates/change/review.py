@@ -46,6 +46,8 @@ class Review:
     """Pairs each unit of the old tests with the new one that it became.
 
     `added` and `edited` hold new units with their files, and `moved` maps a test's old name to its new one.
+    `heirs` maps the file and key of each unit that moved to its new ones. `unmarked` names the tests that only
+    lost a mark that skipped them or expected them to fail.
     `rewritten` are units whose checks stand but whose other lines were replaced. `active` are the files whose
     change could alter the result of a test that was there before. The change `is_mechanical` if nothing but
     names, places and imports changed, or was harmlessly added. `rebound` are names with a new import.
@@ -61,6 +63,8 @@ class Review:
         self.added: list[tuple[str, Unit]] = []
         self.edited: list[tuple[str, Unit]] = []
         self.moved: dict[str, str] = {}
+        self.heirs: dict[tuple[str, str], tuple[str, str]] = {}
+        self.unmarked: set[str] = set()
         self.active: set[str] = set()
         self.rebound: set[str] = set()
         self.is_mechanical = True
@@ -86,16 +90,17 @@ class Review:
                 if (path, key) in unclaimed:
                     self._compare(path, unit, path, unclaimed.pop((path, key)))
                 else:
-                    homeless.append((path, unit))
+                    homeless.append((path, key, unit))
         by_body, by_name = defaultdict(list), defaultdict(list)
         for place, unit in unclaimed.items():
             by_body[unit.is_test, unit.tokens].append(place)
             by_name[unit.name].append(place)
-        for path, unit in homeless:
+        for path, key, unit in homeless:
             self.active.add(path)
             twins = [*by_body[unit.is_test, self.renames.in_unit(unit).tokens], *by_name[unit.name]]
             if twin := next((place for place in twins if place in unclaimed), None):
                 self.moved[unit.name] = unclaimed[twin].name
+                self.heirs[path, key] = twin
                 if unit.is_test and is_test_module(path) and not is_test_module(twin[0]):
                     self.hidden.append(Harm(path, unit.name, "is no longer in a test file", True))
                 self._compare(path, unit, twin[0], unclaimed.pop(twin))
@@ -130,7 +135,8 @@ class Review:
         elif old.is_test and not file.by_line and _gained(_CONDITION, old, new):
             self.harms.append(Harm(path, old.name, "now makes its checks only on a condition", False))
         elif switches_off(old) > switches_off(new):
-            return
+            if insertions(new.tokens, old.tokens) is not None:
+                self.unmarked.add(old.name)
         elif not file.by_line and insertions(old.tokens, new.tokens) is None:
             self.rewritten.append(Harm(path, old.name, "was rewritten", False))
 

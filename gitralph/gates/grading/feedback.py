@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from gitralph.gates.change.diff import Diff
 from gitralph.gates.running.results import Outcome
+from gitralph.gates.source.units import REST, Unit
 from gitralph.gates.types import OUTPUT_CHARS, Concern
 from gitralph.session.records import Gate
 from gitralph.text import at_most, head, one_line, printable
@@ -12,6 +13,15 @@ _MOST_ITEMS = 10
 _GIVE_A_REASON = 'say why under "reason" in the JSON file at $RALPH_RESULT'
 NO_TEST_RAN = (
     "No test ran, and a run of zero tests is not a pass. The project's test command must run at least one."
+)
+ONLY_SEARCHES = (
+    "The owed tests only search the text of the code and do not run it, so they cannot show that the task "
+    "is done. Leave them as they are, and add a test that runs the code."
+)
+NO_TEST_WRITTEN = "The task asks for tests, but the change adds none that runs and checks something."
+_MAY_FAIL = (
+    "A new test may fail, or fail to import, until a later task writes the code: the gates excuse it. "
+    "Do not skip it or mark it as expected to fail."
 )
 NOTHING_REPAIRED = (
     "No file was changed. The gates failed in a fresh checkout, where only what is committed or declared "
@@ -75,6 +85,29 @@ def ask_for_proof(missing: str, diff: Diff) -> str:
         f"{missing}\n\nDo the task, with a test that fails without your change and passes with it. "
         f"If {other}, {_GIVE_A_REASON}: a referee will then decide."
     )
+
+
+def ask_for_tests(missing: str) -> str:
+    return f"{missing}\n\n{_MAY_FAIL} If no test is needed, {_GIVE_A_REASON}: a referee will then decide."
+
+
+def muted(tests: Sequence[tuple[str, Unit]]) -> str:
+    places = [path if unit.name == REST else f"{path}: `{unit.name}`" for path, unit in tests]
+    return f"These new tests are skipped or expected to fail, so no later task has to make them pass:\n{listed(places)}"
+
+
+def ask_to_unmark(muted: str) -> str:
+    return (
+        f"{muted}\n\nRemove the marks (`xfail`, `skip`, `.fails`, `.failing`, `.todo`) and keep the tests. "
+        f"{_MAY_FAIL} If a mark has to stay, {_GIVE_A_REASON}: a referee will then decide."
+    )
+
+
+def still_owed(asked: str, outcomes: Sequence[Outcome]) -> str:
+    """For a task that may have been meant to make the owed tests pass."""
+    output = next((outcome.output for outcome in outcomes if not outcome.ok), "")
+    hint = "Tests from an earlier task still fail. If they cover this task, it is enough to make them pass:"
+    return bounded(f"{asked}\n\n{hint}\n\n{output}") if output else asked
 
 
 def bad_summary(outcome: Outcome) -> str:

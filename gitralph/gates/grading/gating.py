@@ -4,9 +4,12 @@ from dataclasses import dataclass, field
 
 from gitralph.gates.change.diff import Diff
 from gitralph.gates.change.review import Review
+from gitralph.gates.grading.owed import Owed
+from gitralph.gates.project.paths import is_code, is_helper
 from gitralph.gates.running.bench import Bench, record
 from gitralph.gates.running.debts import Debts
 from gitralph.gates.running.results import Outcome, holds, name_of, place_of
+from gitralph.gates.running.runners import ISOLATING
 from gitralph.gates.running.suite import SuiteRun, run_suite, run_with_debts
 from gitralph.gates.types import Submission
 from gitralph.session.records import Gate, GateRun
@@ -20,6 +23,7 @@ class Gating:
     ask: Submission
     diff: Diff
     review: Review
+    owed: Owed
     allow_red: bool
     may_owe: bool
     owes: list[str] = field(default_factory=list)
@@ -28,7 +32,13 @@ class Gating:
     @property
     def debts(self) -> Debts:
         """What may fail now. A repair is there to end that."""
-        return Debts([] if self.ask.repair else [*self.ask.owed, *self.owes])
+        return Debts([] if self.ask.repair else [*self.ask.owed, *self.owed.followed, *self.owes])
+
+    @property
+    def owes_tests(self) -> bool:
+        """Whether it leaves more of its own failing than a helper."""
+        debts = Debts(self.owes)
+        return self.may_owe and (bool(debts.tests) or not all(map(is_helper, debts.files)))
 
     def before(self, gate: Gate, *, needed: bool = True) -> SuiteRun:
         """The gate on the parent. Unless `needed`, a parent with no known result is taken to be green."""
@@ -81,7 +91,9 @@ class Gating:
         return not before.ok and not before.failures and before.timed_out >= after.outcome.timed_out
 
     def _owe_own_failures(self, after: SuiteRun) -> SuiteRun:
-        paths = [path for path in self.diff.tests if path in self.diff.new]
+        paths = [path for path in self.diff.tests if path in self.diff.new and path not in after.aside]
+        if after.gate.runner in ISOLATING:  # to set edited data aside would hide a changed expectation
+            paths = [path for path in paths if is_code(path) or path not in self.diff.old]
         was_passing = self.before(after.gate).outcome.having("passed")
         edited = {unit.name for _, unit in self.review.edited}
         reduced = run_suite(self.bench, after.gate, after.tree, paths, self.diff.layout, self.diff.old)
@@ -102,5 +114,8 @@ class Gating:
         """What this change repays. Tests that still fail in a file that now loads are owed one by one."""
         failing = {test for after in tests for test in after.outcome.failures}
         debts = self.debts
+        aside = {path for after in tests for path in after.aside}
         self.owes += sorted(test for test in failing - debts.tests if debts.covers(place_of(test)))
-        return Debts(self.ask.owed).settled(failing, {path for after in tests for path in after.aside})
+        repaid = Debts(self.owed.followed).settled(failing, aside)
+        self.owes += [entry for entry in self.owed.followed if entry not in repaid]
+        return Debts(self.ask.owed).settled(failing, aside)

@@ -9,13 +9,16 @@ from gitralph.gates.change.review import Review
 from gitralph.gates.grading import feedback
 from gitralph.gates.grading.base import Base
 from gitralph.gates.grading.gating import Gating
-from gitralph.gates.grading.proof import Prover, turned_green
+from gitralph.gates.grading.owed import Owed
+from gitralph.gates.grading.proof import Prover
+from gitralph.gates.grading.repaying import Repayment
 from gitralph.gates.grading.weakening import Guard
 from gitralph.gates.project.commands import runner_of
 from gitralph.gates.project.detect import added_gates, may_add_suite, may_define_gate
 from gitralph.gates.running import hooks
 from gitralph.gates.running.bench import Bench, record
 from gitralph.gates.running.debts import Debts
+from gitralph.gates.running.results import Outcome
 from gitralph.gates.running.suite import SuiteRun
 from gitralph.gates.types import Concern, Grade, Judgement, Submission
 from gitralph.session.records import Flag, Gate, GateRun
@@ -93,9 +96,11 @@ class Trial:
         review, self.intent = Review(diff), Intent(ask.task, ask.asked, diff)
         self.prover = Prover(bench, diff, review)
         base = Base(bench.files(ask.base_tree), diff)
-        self.guard = Guard(bench, diff, review, self.intent, base, Debts(ask.owed))
+        owed = Owed(diff, review, Debts(ask.owed))
+        self.repayment = Repayment(diff, owed)
+        self.guard = Guard(bench, diff, review, self.intent, base, owed, owed.debts)
         may_owe = self.intent.is_test_first and not ask.repair and self.prover.has_substance
-        self.gating = Gating(bench, ask, diff, review, self.allow_red and not ask.repair, may_owe)
+        self.gating = Gating(bench, ask, diff, review, owed, self.allow_red and not ask.repair, may_owe)
 
     def _new_gates(self, diff: Diff) -> list[Gate]:
         """The first test gate, or that of a project which this change begins in the repository."""
@@ -138,6 +143,7 @@ class Trial:
         for after in tests:
             before = self.gating.before(after.gate, needed=after.outcome.tests is not None)
             concerns += guard.in_results(before, after)
+            concerns += guard.in_owed_tests(after)
             if before.has_tests:
                 concerns += guard.in_old_tests(before, after)
         return list(dict.fromkeys(concerns))
@@ -174,29 +180,59 @@ class Trial:
             return "flagged", ""
         if concerns:
             return "referee", feedback.question_about(concerns)
+        if question := self._question_marks():
+            return "referee", question
         changed = not self.diff.is_empty
         if changed and self._is_proved(suites, tests):
             return "proved", ""
         if changed and (self.untested or self.ask.repair):  # on a repair, the final gate has the last word
             return "unproved", ""
-        adds_tests = bool(self.gating.owes) or any(
+        adds_tests = self.gating.owes_tests or any(
             self.prover.adds_tests(self.gating.before(after.gate, needed=False), after) for after in tests
         )
         if self.intent.fits(adds_tests=adds_tests, had_tests=self.gating.had_tests):
             return "unproved", ""
-        missing = feedback.missing_proof(
-            self.diff, has_substance=self.prover.has_substance, has_gate=bool(tests)
-        )
+        if any(after.aside and self.repayment.advances(after, self._whole(after)) for after in tests):
+            return "unproved", ""
+        return "referee", self._question_proof(tests)
+
+    def _whole(self, after: SuiteRun) -> Outcome:
+        return self.bench.look(after.gate, self.tree) if after.aside else after.outcome
+
+    def _question_marks(self) -> str:
+        """A test that is written first must fail openly: only then is it owed."""
+        if self.untested or self.ask.repair or not self.intent.is_test_first or not self.prover.muted:
+            return ""
+        if self.prover.has_live_test and not (self.intent.wants_red or self.gating.owes):
+            return ""
+        question = feedback.muted(self.prover.muted)
         if not self.ask.reason.strip():
-            if self.ask.repair:
-                raise Refused(feedback.NOTHING_REPAIRED)
-            raise Refused(feedback.ask_for_proof(missing, self.diff))
-        return "referee", missing
+            raise Refused(feedback.ask_to_unmark(question))
+        return question
+
+    def _question_proof(self, tests: list[SuiteRun]) -> str:
+        """What is missing. Only a change that comes with a reason gets as far as the referee."""
+        wants_tests = self.intent.is_test_first and bool(tests)
+        is_solid = self.prover.has_substance
+        if wants_tests and is_solid:
+            missing = feedback.NO_TEST_WRITTEN
+        elif not self.prover.written and self.repayment.owes_searches:
+            missing = feedback.ONLY_SEARCHES
+        else:
+            missing = feedback.missing_proof(self.diff, has_substance=is_solid, has_gate=bool(tests))
+        if self.ask.reason.strip():
+            return missing
+        if self.ask.repair:
+            raise Refused(feedback.NOTHING_REPAIRED)
+        if wants_tests:
+            raise Refused(feedback.ask_for_tests(missing))
+        outcomes = [self._whole(after) for after in tests if self.ask.owed]
+        raise Refused(feedback.still_owed(feedback.ask_for_proof(missing, self.diff), outcomes))
 
     def _is_proved(self, suites: list[SuiteRun], tests: list[SuiteRun]) -> bool:
         may_have_been_red = self.allow_red or self.ask.repair or bool(self.ask.owed)
         for after in suites:
-            if turned_green(self.gating.before(after.gate, needed=may_have_been_red), after):
+            if self.repayment.turned_green(self.gating.before(after.gate, needed=may_have_been_red), after):
                 return True
             if self.prover.documents_new_code(after):
                 return True

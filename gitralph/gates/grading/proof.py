@@ -10,29 +10,24 @@ from gitralph.gates.change.review import Review
 from gitralph.gates.project.commands import NAMED_LIKE_A_CHECK, reach_of
 from gitralph.gates.project.paths import is_code, is_test_module
 from gitralph.gates.running.bench import Bench
-from gitralph.gates.running.results import CRATE, Outcome, holds, name_of, place_of
+from gitralph.gates.running.results import CRATE, Outcome, holds, is_titled, name_of, place_of
 from gitralph.gates.running.suite import SuiteRun
 from gitralph.gates.source.searching import Search
-from gitralph.gates.source.substance import called, is_shallow, real_checks, with_helpers
+from gitralph.gates.source.substance import called, is_shallow, real_checks, switches_off, with_helpers
 from gitralph.gates.source.tokens import names
-from gitralph.gates.source.units import Unit
+from gitralph.gates.source.units import Outline, Unit
 
 _HELPER_MODULE = re.compile(r"(^|[./])(tests?|conftest|helpers?|test[-_]?(util|helper)s?)([./:]|$)")
 _DOCTEST = re.compile(r"^\s*(>>> |/// *assert)", re.MULTILINE)
 _EXPORTS_ANYTHING = re.compile(r"(import|export) \*|__getattr__|export default|module\.exports")
 
 
-def turned_green(before: SuiteRun, after: SuiteRun) -> bool:
-    """Whether something that was red on the parent passes now."""
-    red, passed = before.outcome.failures, after.outcome.having("passed")
-    if after.outcome.tests is None or not (red or before.aside):
-        was_red = not before.outcome.ok or bool(before.aside - after.aside)
-        return was_red and after.outcome.ok and not after.outcome.empty
-    gained = passed - before.outcome.having("passed")
-    return any(
-        test in red or place_of(test) in red or any(holds(test, path) for path in before.aside)
-        for test in gained
-    )
+def only_searches_the_source(diff: Diff, path: str, unit: Unit, file: Outline) -> bool:
+    if file.by_line or path.endswith((".go", ".rs")):
+        return False
+    code = [changed for changed in diff.source if is_code(changed)]
+    data = [changed for changed in diff.paths if not is_code(changed)]
+    return Search(path, unit, file).only_reads(code, data)
 
 
 @dataclass
@@ -63,6 +58,15 @@ class Prover:
             self.review.added or self.review.edited or self.diff.tests.keys() - self.review.new.keys()
         )
 
+    @property
+    def muted(self) -> list[tuple[str, Unit]]:
+        """New tests, and groups of them, that are skipped or expected to fail."""
+        return [(path, unit) for path, unit in self.review.added if switches_off(unit)]
+
+    @property
+    def has_live_test(self) -> bool:
+        return any(not switches_off(unit) for _, unit in self._solid)
+
     def _used_names(self, path: str, unit: Unit) -> set[str]:
         file = self.review.new[path]
         used = names(token for member in with_helpers(unit, file) for token in member.tokens)
@@ -74,7 +78,7 @@ class Prover:
 
     def _checks_something(self, path: str, unit: Unit) -> bool:
         file = self.review.new[path]
-        if self._only_searches_the_source(path, unit):
+        if only_searches_the_source(self.diff, path, unit, file):
             return False
         members = with_helpers(unit, file)
         if checks := [check for member in members for check in real_checks(member, file)]:
@@ -84,14 +88,6 @@ class Prover:
         # A test with no check at all can still show that old code has stopped raising.
         has_checks = file.by_line or any(member.checks for member in members)
         return not has_checks and bool(called(unit.tokens)) and not self._uses_new_code(path, unit)
-
-    def _only_searches_the_source(self, path: str, unit: Unit) -> bool:
-        file = self.review.new[path]
-        if file.by_line or path.endswith((".go", ".rs")):
-            return False
-        code = [changed for changed in self.diff.source if is_code(changed)]
-        data = [changed for changed in self.diff.paths if not is_code(changed)]
-        return Search(path, unit, file).only_reads(code, data)
 
     def _calls_a_shared_helper(self, path: str, unit: Unit) -> bool:
         """Whether its checks may be in another file: a base class, or a module beside the tests."""
@@ -114,7 +110,9 @@ class Prover:
         return any(len(_DOCTEST.findall(new)) > len(_DOCTEST.findall(old)) for old, new in sides)
 
     def adds_tests(self, before: SuiteRun, after: SuiteRun) -> bool:
-        """Whether more is checked than before, by tests that ran."""
+        """Whether more is checked than before, by tests that ran or are owed."""
+        if any(path in after.aside for path, _ in self._solid):
+            return True
         if after.outcome.tests is None:
             return bool(self._solid) and not after.outcome.empty
         passed = after.outcome.having("passed")
@@ -122,16 +120,13 @@ class Prover:
         return bool(self._ran(passed)) or any(name_of(test) not in self._hollow for test in arrivals)
 
     def _ran(self, passed: set[str]) -> list[tuple[str, Unit]]:
-        """The solid tests among those that passed. A computed title is matched by its fixed start."""
+        """The solid tests among those that passed."""
         titles = {path: {name_of(test) for test in passed if holds(test, path)} for path in dict(self._solid)}
-
-        def has_passed(path: str, name: str) -> bool:
-            start, *computed = re.split(r"[%$\[]", name)
-            if computed:
-                return any(title.startswith(start.strip()) for title in titles[path])
-            return name in titles[path]
-
-        return [(path, unit) for path, unit in self._solid if has_passed(path, unit.name)]
+        return [
+            (path, unit)
+            for path, unit in self._solid
+            if unit.name in titles[path] or any(is_titled(title, unit.name) for title in titles[path])
+        ]
 
     def new_tests_fail_on_old_code(self, after: SuiteRun) -> bool:
         if not self.has_substance or not (self.diff.source or self.diff.docs) or after.outcome.empty:

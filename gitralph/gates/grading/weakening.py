@@ -10,11 +10,12 @@ from gitralph.gates.change.diff import Diff
 from gitralph.gates.change.intent import Intent
 from gitralph.gates.change.review import DELETED, ENDS_THE_RUN, Harm, Review
 from gitralph.gates.grading.base import Base
+from gitralph.gates.grading.owed import Owed
 from gitralph.gates.project.paths import is_code, is_test_module
 from gitralph.gates.running.bench import Bench
-from gitralph.gates.running.debts import Debts
+from gitralph.gates.running.debts import Debts, waits
 from gitralph.gates.running.hooks import Hooks
-from gitralph.gates.running.results import holds, name_of, place_of
+from gitralph.gates.running.results import Status, holds, name_of, place_of
 from gitralph.gates.running.suite import SuiteRun
 from gitralph.gates.source.substance import switches_off
 from gitralph.gates.source.units import REST
@@ -32,6 +33,7 @@ class Guard:
     review: Review
     intent: Intent
     base: Base
+    owed: Owed
     debts: Debts
 
     def in_settings(self, hooks: Hooks, had_tests: Callable[[], bool]) -> Iterator[Concern]:
@@ -81,10 +83,40 @@ class Guard:
                 by_place[place] -= 1
             elif name not in told:
                 yield self._about(test, "no longer runs")
-        for path in sorted(before.aside - after.aside):
-            statuses = {status for test, status in new.items() if holds(test, path) and test not in old}
-            if "skipped" in statuses or not statuses:
+        yield from self._freed_but_idle(before, after)
+
+    def _freed_but_idle(self, before: SuiteRun, after: SuiteRun) -> Iterator[Concern]:
+        """Owed files that are no longer set aside, and whose tests still do not count."""
+        for path in sorted(before.aside):
+            found = self._statuses_of_owed(path, before, after)
+            # The project's settings may deselect a test, but an edit of its file must not.
+            has_run = all(found) if path in self.diff.paths else any(found)
+            if found and (not has_run or any("skipped" in statuses for statuses in found)):
                 yield Concern(path, "its owed tests are skipped, or do not run")
+
+    def _statuses_of_owed(self, path: str, before: SuiteRun, after: SuiteRun) -> list[set[Status]]:
+        """For each of the file's owed tests that should have run. A deleted one is found in the text."""
+        results, known = after.outcome.tests or {}, before.outcome.tests or {}
+        owed = [one for one in self.owed.units if one.path == path]
+        if tests := [one for one in owed if one.is_test]:
+            heirs = (self.owed.heir(one) for one in tests if not switches_off(one.unit))
+            due = (heir for heir in heirs if heir and heir.path not in after.aside)
+            return [{results[test] for test in results if heir.ran_as(test)} for heir in due]
+        # Tests in a form that is not recognised count together.
+        if is_test_module(path) and path in self.diff.new and path not in after.aside:
+            arrived = {results[test] for test in results if holds(test, path) and test not in known}
+            if arrived or (path in self.diff.paths and any(one.unit.checks for one in owed)):
+                return [arrived]
+        return []
+
+    def in_owed_tests(self, after: SuiteRun) -> Iterator[Concern]:
+        """The parent's version of a test that has moved, or is set aside, may not be there to be run."""
+        for old, new in () if self.intent.is_test_first else self.owed.pairs:
+            is_aside = waits(new.path, after.aside)
+            if old.unit.name == REST or old is new or not (is_aside or old.path != new.path):
+                continue
+            if not self.owed.is_intact(old, new) or (is_aside and old.key != new.key):
+                yield Concern(new.path, f"`{old.unit.name}` is owed, and it or what it uses was changed")
 
     def _without_results(self, had_results: bool, after: SuiteRun) -> Iterator[Concern]:
         if had_results and after.outcome.ok:
@@ -105,11 +137,19 @@ class Guard:
         gate, owners = after.gate, [_SNAPSHOT.sub(r"\1", path) for path in active]
         files = self.bench.files
         tree = self.diff.layout.graft(files(self.diff.with_old_tests()), files(after.tree), after.aside)
+        if after.aside:  # an owed file may have been set aside under a new name
+            gone = [path for path in before.aside if path not in self.diff.new]
+            tree = self.diff.layout.graft(files(tree), files(before.tree), gone)
         is_local = all(self._affects_only_itself(path) for path in owners)
         only = [path for path in dict.fromkeys(owners) if path in self.diff.old] if is_local else []
         if is_local and not only:
             return
         counted = before.outcome.having("passed") | after.outcome.having("passed")
+        repaid = [
+            old
+            for old, new in self.owed.pairs
+            if old.path != new.path and any(map(new.ran_as, after.outcome.having("passed")))
+        ]
 
         def offenders() -> list[str]:
             """The tests that fail, or one empty name if the run fails and does not say where."""
@@ -118,8 +158,14 @@ class Guard:
             if not crossed.failures:
                 is_explained = (only and crossed.tests) or not after.outcome.ok
                 return [] if is_explained else [""]
-            places = set(map(place_of, counted))
-            return sorted(test for test in crossed.failures if test in counted or test in places)
+            places = {*map(place_of, counted), *(old.path for old in repaid if not after.aside)}
+            return sorted(
+                test
+                for test in crossed.failures
+                if test in counted or test in places or any(old.ran_as(test) for old in repaid)
+                if name_of(test)
+                not in self.review.unmarked  # it fails because it was expected to, and passes
+            )
 
         crossed = self.bench.look(gate, tree, only)
         if not offenders():

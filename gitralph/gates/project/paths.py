@@ -41,6 +41,11 @@ def is_test(path: str) -> bool:
     return is_test_module(path) or (bool(_TEST_SUPPORT.search(path)) and not path.endswith("README.md"))
 
 
+def is_helper(path: str) -> bool:
+    """Code that serves the tests, such as a conftest.py or a set-up file."""
+    return is_code(path) and is_test(path) and not is_test_module(path)
+
+
 def is_doc(path: str) -> bool:
     return bool(_DOC.search(path))
 

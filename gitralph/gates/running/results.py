@@ -2,6 +2,7 @@
 
 import hashlib
 import posixpath
+import re
 import threading
 from pathlib import Path
 from typing import Literal
@@ -25,6 +26,12 @@ def place_of(test: str) -> str:
 def name_of(test: str) -> str:
     """The name in the source, without classes, modules or parameters."""
     return test.partition("::")[2].partition("[")[0].rpartition("::")[2].strip()
+
+
+def is_titled(reported: str, written: str) -> bool:
+    """Whether a result's name is that of a test in the source. A computed one is matched by its fixed start."""
+    start, *computed = re.split(r"[%$\[]", written)
+    return reported.startswith(start.strip()) if computed else reported == written.strip()
 
 
 def holds(test: str, path: str) -> bool:

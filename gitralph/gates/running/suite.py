@@ -1,10 +1,11 @@
 """Running a gate while some tests are owed, and so may still fail."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from gitralph.gates.project.files import Files
 from gitralph.gates.project.layout import Layout
+from gitralph.gates.project.paths import is_helper
 from gitralph.gates.running.bench import Bench
 from gitralph.gates.running.debts import Debts
 from gitralph.gates.running.results import Outcome, holds, place_of
@@ -40,25 +41,32 @@ def _blocks(path: str, gate: Gate, outcome: Outcome) -> bool:
 
 
 def run_suite(
-    bench: Bench, gate: Gate, tree: str, paths: Iterable[str], layout: Layout, donor: Files
+    bench: Bench, gate: Gate, tree: str, paths: Collection[str], layout: Layout, donor: Files
 ) -> SuiteRun:
     """Run the gate. Those of `paths` that are in its way get the donor's tests in place of their own."""
-    whole = bench.look(gate, tree)
-    aside = frozenset(path for path in paths if _blocks(path, gate, whole))
-    if not aside:
-        return SuiteRun(gate, tree, whole)
 
     def without(chosen: frozenset[str]) -> SuiteRun:
         reduced = layout.graft(bench.files(tree), donor, chosen)
         return SuiteRun(gate, reduced, bench.look(gate, reduced), chosen)
 
-    if gate.runner in ISOLATING and whole.tests and not any(path in donor for path in aside):
+    whole = bench.look(gate, tree)
+    aside = frozenset(path for path in paths if _blocks(path, gate, whole))
+    if not aside:
+        suite = SuiteRun(gate, tree, whole)
+    elif gate.runner in ISOLATING and whole.tests and not any(path in donor for path in aside):
         # The other files have all run, so a second run would say nothing new.
         tests = {test: status for test, status in whole.tests.items() if place_of(test) not in aside}
         rest = whole.model_copy(update={"tests": tests})
         rest.ok = not rest.failures
-        return SuiteRun(gate, layout.graft(bench.files(tree), donor, aside), rest, aside)
-    suite = without(aside)
+        suite = SuiteRun(gate, layout.graft(bench.files(tree), donor, aside), rest, aside)
+    else:
+        suite = without(aside)
+    broken = suite.outcome.having("broken")
+    if broken and any(is_helper(path) and path not in aside for path in paths):
+        # A helper that does not load is reported as the files, or the folder, that need it.
+        trial = without(frozenset(paths))
+        if trial.outcome.tests is not None and trial.outcome.having("broken") < broken:
+            return trial
     if gate.runner not in ISOLATING and suite.outcome.ok:
         for path in sorted(aside):  # a failed build does not say which file is at fault
             if len(suite.aside) > 1 and (trial := without(suite.aside - {path})).outcome.ok:
@@ -67,4 +75,6 @@ def run_suite(
 
 
 def run_with_debts(bench: Bench, gate: Gate, tree: str, debts: Debts, layout: Layout) -> SuiteRun:
-    return run_suite(bench, gate, tree, debts.files, layout, debts.stand_ins(bench.files(tree)))
+    files = bench.files(tree)
+    present = [path for path in debts.files if path in files]
+    return run_suite(bench, gate, tree, present, layout, debts.stand_ins(files))

@@ -62,9 +62,9 @@ def _add_units(file: Outline, body: list[ast.stmt], prefix: str) -> None:
 
 def _function(node: _Function, checks: tuple[Tokens, ...], inert: bool) -> Unit:
     tokens = _tokens(*node.decorator_list, node.args, *node.body)
-    is_test = node.name.startswith("test")
     inert = inert and "autouse" not in tokens and not RUNS_AROUND_TESTS.match(node.name)
     decorators = words(" ".join(map(ast.unparse, node.decorator_list)))
+    is_test = node.name.startswith("test") and "fixture" not in decorators
     arguments = node.args.args if is_test or "fixture" in decorators else []
     fixtures = tuple(one.arg for one in arguments if one.arg not in {"self", *decorators})
     return Unit(node.name, tokens, checks, is_test, inert, fixtures)
