@@ -38,6 +38,13 @@ class Agent:
     def flags(self):
         return ["--agent-cmd", self.command, "--test-cmd", "sh check.sh"]
 
+    def as_engine(self, engine, then=""):
+        """A line of settings that runs the script, with that engine's arguments, in place of its program."""
+        program = self.folder / engine
+        program.write_text(f'#!/bin/sh\n{self.command} "$@" || exit\n{then}\n')
+        program.chmod(0o755)
+        return f'engines.{engine}.path = "{program}"\n'
+
     @property
     def calls(self):
         """Each call as "STEP TASK ATTEMPT"."""

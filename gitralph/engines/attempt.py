@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from gitralph import process, text
 from gitralph.config import Price, Settings
 from gitralph.engines.confine import sandbox_for
 from gitralph.engines.engine import Call
-from gitralph.engines.events import AgentEvent, Cost, Error, Limit, Tokens
+from gitralph.engines.events import AgentEvent, Cost, Limit, Tokens
 from gitralph.engines.roster import Agent
 from gitralph.engines.stream import Failure, Stream
 from gitralph.engines.turn import Request
@@ -31,8 +32,12 @@ class Bill:
 
 
 @dataclass(frozen=True)
-class TimedOut:
+class CutShort:
+    """One of the user's limits ended the turn."""
+
+    outcome: Literal["timeout", "over budget"]
     message: str
+    hint: str
 
 
 class Attempt:
@@ -45,10 +50,12 @@ class Attempt:
         self.stream = agent.engine.stream(emit)
         self._request, self._before, self._emit = request, spent, emit
 
-    def run(self, settings: Settings, supervision: process.Supervision) -> Failure | TimedOut | None:
+    def run(self, settings: Settings, supervision: process.Supervision) -> Failure | CutShort | None:
         """Why the turn is not finished, if it is not. Raises Interrupted."""
         agent, request, stream = self.agent, self._request, self.stream
-        over_budget = Error("The cost limit was reached before the agent finished.")
+        over_budget = CutShort(
+            "over budget", "The turn used up its part of the cost limit.", "Raise --max-cost."
+        )
         if self._out_of_money():
             return over_budget
         launch = agent.engine.launch(self._call(settings))
@@ -71,7 +78,8 @@ class Attempt:
         if stream.finished:
             return None
         if exit.timed_out and not isinstance(stream.failure, Limit):
-            return TimedOut(f"The agent did not finish within {text.duration(settings.timeout)}.")
+            late = f"The agent did not finish within {text.duration(settings.timeout)}."
+            return CutShort("timeout", late, "Split the task, or raise --timeout.")
         return over_budget if self._out_of_money() else stream.conclude(exit)
 
     def _call(self, settings: Settings) -> Call:

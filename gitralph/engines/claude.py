@@ -37,7 +37,7 @@ def _launch(call: Call) -> Launch:
         *option("--settings", _own_sandbox(call) if call.confinement == "own" else None),
         *option("--model", call.model),
         *option("--effort", call.effort),
-        *option("--max-budget-usd", f"{max(call.budget_usd, 0.0001):.4f}" if call.budget_usd else None),
+        *option("--max-budget-usd", f"{call.budget_usd:.6f}" if call.budget_usd else None),
         *call.user_args,
     ]
     env = {

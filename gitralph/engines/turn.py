@@ -7,7 +7,7 @@ from typing import Literal
 
 from gitralph.config import ModelChoice
 
-Outcome = Literal["finished", "failed", "timeout", "interrupted", "unavailable"]
+Outcome = Literal["finished", "failed", "timeout", "over budget", "interrupted", "unavailable"]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 
+from gitralph.runner import spending
 from gitralph.runner.checking import check, submission
 from gitralph.runner.context import Context
 from gitralph.runner.events import Began, Ending
@@ -36,8 +37,9 @@ def adopt(context: Context, ledger: Ledger, claim: Unchecked) -> Ending | None:
     change = submission(
         standing, record, task, parent=parent, tree=commit.tree, head=at, message=commit.message
     )
+    budget = spending.left(context.settings, standing.session.state)
     with context.pool.borrow(standing.overlay()) as workspace:
-        outcome = check(context, record, brief(standing, step, task), workspace, change)
+        outcome = check(context, record, brief(standing, step, task), workspace, change, budget)
     if record.tampered and not record.flags:
         record.flags = [Flag(path=".", what=one_line(record.feedback))]
     if record.result == "failed" and not record.reason:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from gitralph.gates import Submission
 from gitralph.git.workspace import Workspace
+from gitralph.runner import endings
 from gitralph.runner.context import Context
 from gitralph.runner.events import Activity
 from gitralph.runner.job import Outcome
@@ -59,9 +60,14 @@ def judge(context: Context, record: Record, workspace: Workspace, change: Submis
 
 
 def check(
-    context: Context, record: Record, briefing: Briefing, workspace: Workspace, change: Submission
+    context: Context,
+    record: Record,
+    briefing: Briefing,
+    workspace: Workspace,
+    change: Submission,
+    budget: float | None,
 ) -> Outcome:
-    """`judge`, then the referee if need be. The caller gives `record` up."""
+    """`judge`, then if need be the referee, who may spend `budget`. The caller gives `record` up."""
     outcome, question = judge(context, record, workspace, change)
     if not question:
         return outcome
@@ -75,16 +81,23 @@ def check(
         reason=change.reason,
         feedback=question,
     )
-    return _referee(context, asked, workspace, replace(change, tree=outcome.tree), outcome)
+    return _referee(context, asked, workspace, replace(change, tree=outcome.tree), outcome, budget)
 
 
 def _referee(
-    context: Context, asked: Briefing, workspace: Workspace, change: Submission, outcome: Outcome
+    context: Context,
+    asked: Briefing,
+    workspace: Workspace,
+    change: Submission,
+    outcome: Outcome,
+    budget: float | None,
 ) -> Outcome:
     record = outcome.record
     context.emit(Activity(record.number, "gate", "referee"))
     site = context.checker.enter(workspace, change.tree, change.head)
-    turn = ask_agent(context, record, asked, workspace.path, site, None)
+    turn = ask_agent(context, record, asked, workspace.path, site, budget)
+    if turn.outcome == "over budget":
+        outcome.halts = endings.out_of_money(context.settings.max_cost)
     if ended_early(outcome, turn):
         record.feedback = f"The referee did not finish: {record.feedback}"
         return outcome

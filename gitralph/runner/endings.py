@@ -4,7 +4,7 @@ from gitralph.errors import ExitCode
 from gitralph.runner.events import Ending, StepOutcome, Suggestion
 from gitralph.session.messages import finding_line, label
 from gitralph.session.records import Record, Spend
-from gitralph.text import count, head, one_line, tail
+from gitralph.text import count, dollars, head, one_line, tail
 from gitralph.workflow.definition import END, REPAIR
 from gitralph.workflow.position import Approval, Finish, Stop, why_refining_stops
 from gitralph.workflow.standing import Standing
@@ -23,6 +23,10 @@ def limited(what: str, command: str = GO_ON.command) -> Ending:
     return Ending(
         ExitCode.WORK_REMAINS, f"Work remains: the run reached {what}.", [], [Suggestion(command, "go on")]
     )
+
+
+def out_of_money(cap: float | None) -> Ending:
+    return limited(f"the cost limit of {dollars(cap)}", "git ralph start --max-cost DOLLARS")
 
 
 def still_red(failure: str) -> Ending:

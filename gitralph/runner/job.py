@@ -41,6 +41,7 @@ class Job:
     seed: str  # the files that the agent finds: `start_tree`, with an earlier attempt's work on top
     plan: Plan | None  # the task list that the agent sees
     task: Task | None = None
+    budget: float | None = None  # dollars that its turn may spend
     supplied: bytes | None = None  # the user's own version of the step's artifact, in place of a turn
     throwaway: bool = False  # its code is not meant for the branch, and is not kept after a crash
     workspace: Workspace | None = None

@@ -17,7 +17,7 @@ from gitralph.runner.finishing.finish import Red, finish, prepare_repair
 from gitralph.runner.ledger import Ledger
 from gitralph.runner.listening import TaskFileWatch
 from gitralph.runner.workers import Workers
-from gitralph.text import count, dollars, duration
+from gitralph.text import count, duration
 from gitralph.workflow.briefing import REPAIR_STEP, REPAIR_TASK
 from gitralph.workflow.definition import REPAIR, Step
 from gitralph.workflow.position import Approval, Stop, Work
@@ -201,10 +201,8 @@ class Loop:
             more = Suggestion("git ralph start --max-iterations N", "with another limit")
             ending = endings.limited(f"the limit of {count(allowed, 'iteration')}")
             return replace(ending, suggestions=[*ending.suggestions, more])
-        if settings.max_cost and workers.spent >= settings.max_cost:
-            return endings.limited(
-                f"the cost limit of {dollars(settings.max_cost)}", "git ralph start --max-cost DOLLARS"
-            )
+        if (money := workers.money_left) is not None and money <= 0:
+            return endings.out_of_money(settings.max_cost)
         if workers.failures_in_a_row >= settings.max_failures:
             return endings.limited(f"{settings.max_failures} failed iterations in a row")
         return None

@@ -26,14 +26,14 @@ _MARKER = re.compile(rb"^(<{7}|>{7}) [0-9a-f]{40}", re.MULTILINE)
 _SCAN_LIMIT = 20_000_000
 
 
-def take_turn(context: Context, job: Job, workspace: Workspace, budget: float | None) -> Outcome:
+def take_turn(context: Context, job: Job, workspace: Workspace) -> Outcome:
     """An outcome that is `passed` here has yet to be checked."""
     record = job.record
     site = context.checker.enter(workspace, job.seed, job.start)
     if not job.throwaway:
         claim_file(workspace.path).write_text(str(record.number))
     if job.supplied is None:
-        turn = ask_agent(context, record, job.briefing, workspace.path, site, budget)
+        turn = ask_agent(context, record, job.briefing, workspace.path, site, job.budget)
     else:
         _put(workspace.path, {job.briefing.outputs[0].path: job.supplied})
         turn, record.notices = engines.Turn("finished"), ["Supplied with --use."]

@@ -9,6 +9,7 @@ from queue import SimpleQueue
 from gitralph.errors import Interrupted
 from gitralph.gates import SetupFailed, Submission, is_check_only
 from gitralph.git.workspace import Workspace
+from gitralph.runner import spending
 from gitralph.runner.checking import check, submission
 from gitralph.runner.concluding import conclude
 from gitralph.runner.context import Context
@@ -40,6 +41,7 @@ class Workers:
         self.started = self.failures_in_a_row = 0
         self.last_landing = 0.0
         self.halt: Ending | None = None
+        self._at_once = context.settings.jobs
 
     @property
     def jobs(self) -> list[Job]:
@@ -52,13 +54,23 @@ class Workers:
     @property
     def has_room(self) -> bool:
         """One job is strictly serial. With more, checking overlaps working, up to a few changes ahead."""
-        limit = self._context.settings.jobs
-        return not self.jobs if limit == 1 else len(self.working) < limit and len(self.jobs) < 3 * limit
+        if self._at_once == 1:
+            return not self.jobs
+        is_free = len(self.working) < self._at_once and len(self.jobs) < 3 * self._at_once
+        return is_free and ((share := self._next_share()) is None or share > 0)
 
     @property
-    def spent(self) -> float:
-        unrecorded = (job.record.spend.cost_usd or 0 for job in self.queue.jobs)
-        return (self._standing.session.state.spend.cost_usd or 0) + sum(unrecorded)
+    def money_left(self) -> float | None:
+        unrecorded = sum(job.record.spend.cost_usd or 0 for job in self.queue.jobs)
+        return spending.left(self._context.settings, self._standing.session.state, unrecorded)
+
+    def _next_share(self) -> float | None:
+        """Some engines tell a turn's cost only at its end, so the money is divided before turns start."""
+        if (left := self.money_left) is None:
+            return None
+        unclaimed = left - sum(job.budget or 0 for job in self.working)
+        waiting = len(self._standing.progress.open) - len(self.jobs)
+        return round(unclaimed / max(1, min(self._at_once - len(self.working), waiting)), 6)
 
     def close(self) -> None:
         self._threads.shutdown()
@@ -87,16 +99,15 @@ class Workers:
         )
         self._ledger.begin(record, start)
         job = Job(record, briefing, start, tree, seed, standing.plan, task)
+        job.budget = self._next_share() if task else self.money_left
         job.supplied = artifacts.supplied(standing, step)
         self.working.append(job)
         self.started += 1
         self._context.emit(Began.of(record))
-        cap = self._context.settings.max_cost
-        budget = cap - self.spent if cap else None
         untouched = (
             self._submission(job, tree, tree) if task and is_check_only(task) and seed == tree else None
         )
-        labour: Labour = partial(self._turn, job, budget, untouched)
+        labour: Labour = partial(self._turn, job, untouched)
         if step.aide:
             if step.aide not in self._context.aides:
                 raise standing.workflow.fault(step, "aide", f"there is no aide {step.aide!r}")
@@ -116,23 +127,22 @@ class Workers:
         attempt = self._repo.objects.commit(kept)
         return self._repo.merge_trees(self._repo.objects.tree_of(attempt.parent), tree, attempt.tree)
 
-    def _turn(
-        self, job: Job, budget: float | None, untouched: Submission | None, workspace: Workspace
-    ) -> Outcome:
+    def _turn(self, job: Job, untouched: Submission | None, workspace: Workspace) -> Outcome:
         if untouched:  # a checkpoint that already holds costs no agent call
-            trial = check(self._context, job.record.model_copy(deep=True), job.briefing, workspace, untouched)
+            record = job.record.model_copy(deep=True)
+            trial = check(self._context, record, job.briefing, workspace, untouched, job.budget)
             if trial.record.accepted:
                 return Outcome(job.record, job.start_tree)
             job.briefing = replace(job.briefing, feedback=trial.record.feedback)
         try:
-            return take_turn(self._context, job, workspace, budget)
+            return take_turn(self._context, job, workspace)
         except SetupFailed as error:
             if job.seed == job.start_tree:
                 raise
             # The earlier attempt broke the set-up; only an agent can be asked to do better.
             job.seed = job.start_tree
             job.briefing = replace(job.briefing, resumed=False, feedback=error.message)
-            return take_turn(self._context, job, workspace, budget)
+            return take_turn(self._context, job, workspace)
 
     def _submit(
         self, job: Job, work: Callable[[Workspace], Outcome], then: Callable[[Job, Outcome], None]
@@ -160,6 +170,10 @@ class Workers:
         claim_file(job.workspace.path).unlink(missing_ok=True)
         if not job.task and outcome.record.accepted:
             conclude(self._standing, job.briefing.step, outcome)
+        if outcome.record.result == "interrupted" and 0 < (job.budget or 0) <= (
+            job.record.spend.cost_usd or 0
+        ):
+            self._at_once = 1  # a share was too little, so each turn gets all that is left from now on
         job.work = outcome
         self.working.remove(job)
         self.queue.jobs.append(job)
@@ -182,9 +196,8 @@ class Workers:
             change = self._submission(job, job.on, job.candidate)
             record = job.record.model_copy(deep=True)  # the check may have to be made again
             job.terms = self._standing.terms
-            self._submit(
-                job, partial(check, self._context, record, job.briefing, change=change), self._check_ended
-            )
+            work = partial(check, self._context, record, job.briefing, change=change, budget=self.money_left)
+            self._submit(job, work, self._check_ended)
 
     def _submission(self, job: Job, parent: str, tree: str) -> Submission:
         head = self._commit_with(parent)

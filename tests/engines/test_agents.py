@@ -129,7 +129,7 @@ def test_a_turn_ends_when_its_budget_is_spent(replay, bench):
     turn = bench.turn(
         replay("opencode", ([opencode_step("tool-calls")] * 2, "exec sleep 600")), budget_usd=0.4
     )
-    assert (turn.outcome, turn.cost_usd) == ("failed", 0.5)
+    assert (turn.outcome, turn.cost_usd) == ("over budget", 0.5)
     assert "cost limit" in turn.detail
 
 

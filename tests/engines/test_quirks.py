@@ -36,7 +36,7 @@ def test_claude_reports_denials_and_gets_the_budget(replay, bench):
     result["permission_denials"] = [{"tool_name": "Bash", "tool_input": {"command": "npm install"}}] * 2
     turn = bench.turn(replay("claude", ([*events, result], 0)), budget_usd=2)
     assert (turn.outcome, turn.denied) == ("finished", ("npm install",))
-    assert "--max-budget-usd=2.0000" in replay.args("claude")
+    assert "--max-budget-usd=2.000000" in replay.args("claude")
 
 
 @pytest.mark.parametrize(

@@ -153,13 +153,7 @@ def test_a_full_disk(tmp_path, agent, spare_kb):
 
 
 def stand_in(app, agent, engine):
-    """Have the scripted agent run in the place of an engine's program."""
-    program = agent.folder / engine
-    program.write_text(f"#!/bin/sh\nexec {agent.command}\n")
-    program.chmod(0o755)
-    app.commit(
-        {"PRD.md": "- [ ] Add one\n", ".gitralph/config.toml": f'engines.{engine}.path = "{program}"\n'}
-    )
+    app.commit({"PRD.md": "- [ ] Add one\n", ".gitralph/config.toml": agent.as_engine(engine)})
     return ["--engine", engine, "--no-sandbox"]
 
 

@@ -73,10 +73,8 @@ def test_ways_to_name_an_epic(code, writer, spelling):
 def paid(code, writer):
     """An epic whose specs have only their tasks left, and the flags for an engine that costs $0.50 a turn."""
     events = shlex.join(map(json.dumps, claude_success("Done.")))
-    engine = writer.folder / "engine"
-    engine.write_text(f"#!/bin/sh\n{writer.agent.command}\nprintf '%s\\n' {events}\n")
-    engine.chmod(0o755)
-    settings = f'sandbox = false\ntest_cmd = "sh check.sh"\n[engines.claude]\npath = "{engine}"\n'
+    engine = writer.agent.as_engine("claude", then=f"printf '%s\\n' {events}")
+    settings = f'sandbox = false\ntest_cmd = "sh check.sh"\n{engine}'
     one = "- [ ] Add it\n"
     lists = {"catalog": one, "cart": f"{one}- [ ] Add more\n", "search": one}
     code.commit({FILE: EPIC, ".gitralph/config.toml": settings})

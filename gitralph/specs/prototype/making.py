@@ -10,6 +10,7 @@ from gitralph.errors import ExitCode, Interrupted
 from gitralph.files import remove
 from gitralph.git import Repo
 from gitralph.git.workspace import Workspace
+from gitralph.runner import spending
 from gitralph.runner.context import Context
 from gitralph.runner.control import Control
 from gitralph.runner.events import Began, Emit, Ending, Suggestion
@@ -99,9 +100,9 @@ def between_steps(question: str, opening: Opening, emit: Emit) -> Ending:
         ledger = Ledger(Standing(Session(opening.address), opening.workflow), emit)
         recover(context, ledger)
         emit(banner.opened(context, ledger.standing))
-        feedback, cap = "", context.settings.max_cost
+        feedback = ""
         for attempt in range(1, context.settings.max_attempts + 1):
-            budget = cap - (ledger.standing.session.state.spend.cost_usd or 0) if cap else None
+            budget = spending.left(context.settings, ledger.standing.session.state)
             if budget is not None and budget <= 0:
                 return Ending(ExitCode.WORK_REMAINS, "No prototype was made: the cost limit is reached.")
             record, halts = _attempt(context, ledger, step, question, attempt, feedback, budget)
@@ -134,8 +135,8 @@ def _attempt(
     briefing = replace(brief(standing, step), attempt=attempt, feedback=feedback)
     record = ledger.begin(Record(step=STEP, result="passed", attempt=attempt, interim=True), standing.tip)
     context.emit(Began.of(record))
-    job = Job(record, briefing, standing.tip, standing.tree, standing.tree, standing.plan)
-    labour = _throwaway(context, standing, job, partial(take_turn, context, job, budget=budget), question)
+    job = Job(record, briefing, standing.tip, standing.tree, standing.tree, standing.plan, budget=budget)
+    labour = _throwaway(context, standing, job, partial(take_turn, context, job), question)
     try:
         with context.pool.borrow(standing.overlay()) as workspace:
             outcome = job.work = labour(workspace)
