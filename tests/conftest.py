@@ -1,5 +1,6 @@
 """Every test runs with a scratch HOME, a cleared environment and no agent CLI on its PATH."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -9,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from tests.agent import FILES, PRD, Agent
+from tests.dialogue import Dialogue
+from tests.forge.remotes import Origin
 from tests.support import SPAWNED, Project
 
 ROOT = Path(__file__).parent.parent
@@ -96,3 +99,39 @@ def app(project):
     """A committed project with a passing gate and a PRD of three tasks."""
     project.commit({**FILES, "PRD.md": PRD}, "begin")
     return project
+
+
+@pytest.fixture
+def dialogue():
+    """Start a command at a terminal."""
+    with contextlib.ExitStack() as stack:
+        yield lambda project, *args, **env: stack.enter_context(
+            contextlib.closing(Dialogue(project, args, env))
+        )
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Put a shell script on PATH."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+
+    def install(name, script=""):
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+        return folder / name
+
+    return install
+
+
+@pytest.fixture
+def origin(app, home, tmp_path):
+    """A bare remote that has the app's main branch."""
+    settings = home / ".config" / "gitralph" / "config.toml"
+    settings.parent.mkdir(parents=True)
+    settings.write_text("sandbox = false\n")  # it has tests of its own, and only costs time here
+    origin = Origin.create(tmp_path / "origin.git", "--bare")
+    app.git("remote", "add", "origin", origin.root)
+    app.git("push", "-qu", "origin", "main")
+    return origin

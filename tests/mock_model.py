@@ -14,14 +14,11 @@ The script is a list of steps. Every request that offers tools takes the next
 step, and the last step repeats for ever. Requests without tools (titles, summaries)
 get a short text, unless the step that is due is an error.
     {"write": "/abs/path", "content": "hi\\n"}   call the CLI's own file-writing tool
-    {"shell": "make test", "args": {...}}        call the CLI's own shell tool
-    {"tool": "Name", "args": {...}}              call any tool
-    {"text": "done"}                             final message
-        optional "stop": "length" | "refusal"    end it abnormally
-        optional "cut": true                     drop the connection mid-stream
-    {"error": KIND, "retry_after": 2}            KIND is one of: rate_limit, usage_limit,
-        quota, overloaded, server, auth, model, context ("reset_in": seconds, for usage_limit)
-    {"sleep": 30, ...}                           wait before doing the rest of the step
+    {"shell": "make test"}                      call the CLI's own shell tool
+    {"text": "done"}                            final message
+    {"error": KIND, "retry_after": 2}           KIND is rate_limit, auth, model or
+                                                usage_limit (with "reset_in": seconds)
+    {"sleep": 30, ...}                          wait before doing the rest of the step
 The script may also be a function from the agent's prompt to such a list. Each prompt then
 has its own place in its own list, and is asked for a new list after a final message.
 
@@ -37,6 +34,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 CLI_CONTEXT = re.compile(r"\s*(<(system-reminder|environment_context|session_context)>|# AGENTS.md)")
+STATUS = {"rate_limit": 429, "usage_limit": 429, "auth": 401, "model": 404}
 
 
 def prompt_of(body):
@@ -69,8 +67,6 @@ def tool_names(body):
 
 def tool_call(api, step, names):
     """Return (name, arguments); str arguments mean a Responses free-form tool."""
-    if "tool" in step:
-        return step["tool"], step.get("args", {})
     if "write" in step:
         path, content = step["write"], step.get("content", "")
         if api == "responses":
@@ -85,107 +81,73 @@ def tool_call(api, step, names):
             return "write", {"filePath": path, "content": content}
         return "Write" if api == "anthropic" else "write_file", {"file_path": path, "content": content}
     if "shell" in step:
-        extra = step.get("args", {})
         if api == "responses":
-            args = {"cmd": step["shell"], **extra}
+            args = {"cmd": step["shell"]}
             if "exec_command" not in names and "exec" in names:
                 return "exec", f"text(await tools.exec_command({json.dumps(args)}))"
             return "exec_command", args
         name = {"anthropic": "Bash", "chat": "bash", "gemini": "run_shell_command"}[api]
-        return name, {"command": step["shell"], "description": "run", **extra}
+        return name, {"command": step["shell"], "description": "run"}
     return None
 
 
-def error_reply(api, step, model):
-    kind, headers = step["error"], {}
-    wait, reset_in = step.get("retry_after"), step.get("reset_in", 7200)
+def anthropic_error(kind, model, *_):
+    code, message = {
+        "rate_limit": ("rate_limit_error", "This request would exceed your organization's rate limit."),
+        "usage_limit": ("rate_limit_error", "This request would exceed your account's rate limit."),
+        "auth": ("authentication_error", "invalid x-api-key"),
+        "model": ("not_found_error", f"model: {model}"),
+    }[kind]
+    return {"type": "error", "error": {"type": code, "message": message}}
+
+
+def anthropic_usage_headers(reset_in):
     reset = int(time.time()) + reset_in
-    if wait is not None:
-        headers["retry-after"] = str(wait)
-    if api == "anthropic":
-        status, code, message = {
-            "rate_limit": (
-                429,
-                "rate_limit_error",
-                "This request would exceed your organization's rate limit.",
-            ),
-            "usage_limit": (429, "rate_limit_error", "This request would exceed your account's rate limit."),
-            "quota": (
-                400,
-                "invalid_request_error",
-                "Your credit balance is too low to access the Anthropic API.",
-            ),
-            "overloaded": (529, "overloaded_error", "Overloaded"),
-            "server": (500, "api_error", "Internal server error"),
-            "auth": (401, "authentication_error", "invalid x-api-key"),
-            "model": (404, "not_found_error", f"model: {model}"),
-            "context": (400, "invalid_request_error", "prompt is too long: 1250000 tokens > 1000000 maximum"),
-        }[kind]
-        if kind == "usage_limit":
-            for key, value in {
-                "status": "rejected",
-                "reset": reset,
-                "representative-claim": "five_hour",
-                "5h-status": "rejected",
-                "5h-reset": reset,
-                "5h-utilization": "1.0",
-            }.items():
-                headers[f"anthropic-ratelimit-unified-{key}"] = str(value)
-        return status, headers, {"type": "error", "error": {"type": code, "message": message}}
-    if api == "gemini":
-        status, code, message = {
-            "rate_limit": (429, "RESOURCE_EXHAUSTED", "Resource has been exhausted (e.g. check quota)."),
-            "usage_limit": (429, "RESOURCE_EXHAUSTED", "You exceeded your current quota."),
-            "quota": (429, "RESOURCE_EXHAUSTED", "You exceeded your current quota."),
-            "overloaded": (503, "UNAVAILABLE", "The model is overloaded. Please try again later."),
-            "server": (500, "INTERNAL", "An internal error has occurred."),
-            "auth": (401, "UNAUTHENTICATED", "API key not valid. Please pass a valid API key."),
-            "model": (404, "NOT_FOUND", f"models/{model} is not found for API version v1beta."),
-            "context": (
-                400,
-                "INVALID_ARGUMENT",
-                "The input token count exceeds the maximum number of tokens allowed.",
-            ),
-        }[kind]
-        details, rpc = [], "type.googleapis.com/google.rpc."
-        if kind in ("usage_limit", "quota"):
-            details.append(
-                {
-                    "@type": rpc + "QuotaFailure",
-                    "violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}],
-                }
-            )
-        if wait is not None:
-            details.append({"@type": rpc + "RetryInfo", "retryDelay": f"{wait}s"})
-        return (
-            status,
-            headers,
-            {"error": {"code": status, "status": code, "message": message, "details": details}},
-        )
-    status, type_, code, message = {
+    values = {"status": "rejected", "reset": reset, "representative-claim": "five_hour"}
+    values |= {"5h-status": "rejected", "5h-reset": reset, "5h-utilization": "1.0"}
+    return {f"anthropic-ratelimit-unified-{key}": value for key, value in values.items()}
+
+
+def gemini_error(kind, model, *_):
+    code, message = {
+        "rate_limit": ("RESOURCE_EXHAUSTED", "Resource has been exhausted (e.g. check quota)."),
+        "usage_limit": ("RESOURCE_EXHAUSTED", "You exceeded your current quota."),
+        "auth": ("UNAUTHENTICATED", "API key not valid. Please pass a valid API key."),
+        "model": ("NOT_FOUND", f"models/{model} is not found for API version v1beta."),
+    }[kind]
+    daily = {
+        "@type": "type.googleapis.com/google.rpc.QuotaFailure",
+        "violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}],
+    }
+    details = [daily] if kind == "usage_limit" else []
+    return {"error": {"code": STATUS[kind], "status": code, "message": message, "details": details}}
+
+
+def openai_error(kind, model, wait, reset_in):
+    type_, code, message = {
         "rate_limit": (
-            429,
             "tokens",
             "rate_limit_exceeded",
             f"Rate limit reached. Please try again in {wait or 1}s.",
         ),
-        "usage_limit": (429, "usage_limit_reached", None, "The usage limit has been reached"),
-        "quota": (429, "insufficient_quota", "insufficient_quota", "You exceeded your current quota."),
-        "overloaded": (503, "server_error", "server_is_overloaded", "The server is overloaded."),
-        "server": (500, "server_error", None, "The server had an error."),
-        "auth": (401, "invalid_request_error", "invalid_api_key", "Incorrect API key provided."),
-        "model": (404, "invalid_request_error", "model_not_found", f"The model `{model}` does not exist."),
-        "context": (
-            400,
-            "invalid_request_error",
-            "context_length_exceeded",
-            "Your input exceeds the context window of this model.",
-        ),
+        "usage_limit": ("usage_limit_reached", None, "The usage limit has been reached"),
+        "auth": ("invalid_request_error", "invalid_api_key", "Incorrect API key provided."),
+        "model": ("invalid_request_error", "model_not_found", f"The model `{model}` does not exist."),
     }[kind]
     error = {"type": type_, "code": code, "message": message}
     if kind == "usage_limit":
-        error.update(plan_type="plus", resets_at=reset, resets_in_seconds=reset_in)
-    return status, headers, {"error": error}
+        error.update(plan_type="plus", resets_at=int(time.time()) + reset_in, resets_in_seconds=reset_in)
+    return {"error": error}
+
+
+def error_reply(api, step, model):
+    """The status, body and headers."""
+    kind, wait, reset_in = step["error"], step.get("retry_after"), step.get("reset_in", 7200)
+    headers = {} if wait is None else {"retry-after": wait}
+    if (api, kind) == ("anthropic", "usage_limit"):
+        headers |= anthropic_usage_headers(reset_in)
+    body = {"anthropic": anthropic_error, "gemini": gemini_error}.get(api, openai_error)
+    return STATUS[kind], body(kind, model, wait, reset_in), headers
 
 
 def anthropic_events(n, model, step, call):
@@ -200,7 +162,7 @@ def anthropic_events(n, model, step, call):
         delta, stop = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}, "tool_use"
     else:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step["text"]}
-        stop = {"length": "max_tokens", "refusal": "refusal"}.get(step.get("stop"), "end_turn")
+        stop = "end_turn"
     return [
         {
             "type": "message_start",
@@ -249,16 +211,10 @@ def responses_events(n, model, step, call):
             "total_tokens": 1250,
         },
     }
-    end = "response.completed"
-    if step.get("stop"):
-        end = "response.incomplete"
-        response["incomplete_details"] = {
-            "reason": "max_output_tokens" if step["stop"] == "length" else "content_filter"
-        }
     return [
         {"type": "response.created", "response": {"id": f"resp_{n}"}},
         {"type": "response.output_item.done", "output_index": 0, "item": item},
-        {"type": end, "response": response},
+        {"type": "response.completed", "response": response},
     ]
 
 
@@ -271,7 +227,7 @@ def chat_events(n, model, step, call):
         )
     else:
         delta = {"content": step["text"]}
-        stop = {"length": "length", "refusal": "content_filter"}.get(step.get("stop"), "stop")
+        stop = "stop"
     base = {
         "id": f"chatcmpl-{n}",
         "object": "chat.completion.chunk",
@@ -293,11 +249,7 @@ def chat_events(n, model, step, call):
 
 def gemini_events(n, model, step, call):
     part = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": step["text"]}
-    candidate = {"content": {"role": "model", "parts": [part]}, "index": 0}
-    if not step.get("cut"):
-        candidate["finishReason"] = {"length": "MAX_TOKENS", "refusal": "SAFETY"}.get(
-            step.get("stop"), "STOP"
-        )
+    candidate = {"content": {"role": "model", "parts": [part]}, "index": 0, "finishReason": "STOP"}
     usage = {
         "promptTokenCount": 1200,
         "cachedContentTokenCount": 200,
@@ -373,21 +325,12 @@ class Handler(BaseHTTPRequestHandler):
         if server.closing.wait(step.get("sleep", 0)):
             return None
         if "error" in step:
-            status, headers, payload = error_reply(api, step, model)
-            if api == "responses" and step["error"] == "context":  # reported inside the stream
-                return self.send_events(
-                    [{"type": "response.failed", "response": {"id": f"resp_{n}", **payload}}]
-                )
-            return self.send_json(status, payload, headers)
+            return self.send_json(*error_reply(api, step, model))
         call = tool_call(api, step, names)
         events = EVENTS[api](n, model, step, call)
-        if step.get("cut"):
-            events = events[: {"anthropic": 3, "responses": 2}.get(api, 1)]
         if api == "gemini" and "stream" not in path:
             return self.send_json(200, events[0])
         if api == "anthropic" and not body.get("stream"):
-            if step.get("cut"):
-                return None
             block = {**events[1]["content_block"], **({"input": call[1]} if call else {"text": step["text"]})}
             return self.send_json(200, {**events[0]["message"], "content": [block], **events[4]["delta"]})
         return self.send_events(events)

@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import threading
 
@@ -47,21 +46,6 @@ class Bench:
 @pytest.fixture
 def bench(tmp_path):
     return Bench(tmp_path)
-
-
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    """Put a shell script on PATH under an engine's name."""
-    folder = tmp_path / "bin"
-    folder.mkdir()
-    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
-
-    def install(name, script=""):
-        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
-        (folder / name).chmod(0o755)
-        return folder / name
-
-    return install
 
 
 @pytest.fixture

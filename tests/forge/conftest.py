@@ -3,11 +3,10 @@ import shutil
 import pytest
 
 from tests.forge.github import HOST, TOKEN, URL, GitHub
-from tests.forge.remotes import origin  # noqa: F401
 
 
 @pytest.fixture
-def github(app, origin, monkeypatch):  # noqa: F811
+def github(app, origin, monkeypatch):
     """The app's remote looks like GitHub; git reaches the bare repository, and the real `gh` the mock."""
     if not shutil.which("gh"):
         pytest.skip("gh is not installed")

@@ -1,7 +1,5 @@
 """A bare remote, its clones, and shorthand for sessions that stop halfway."""
 
-import pytest
-
 from tests.support import Project
 
 STATE, BRANCH = "refs/ralph/prd/state", "refs/heads/ralph/prd"
@@ -11,18 +9,6 @@ class Origin(Project):
     def clone(self, name, *options):
         self.git("clone", "-q", *options, self.root.as_uri(), self.root.parent / name)
         return Project(self.root.parent / name)
-
-
-@pytest.fixture
-def origin(app, home, tmp_path):
-    """A bare remote that has the app's main branch."""
-    settings = home / ".config" / "gitralph" / "config.toml"
-    settings.parent.mkdir(parents=True)
-    settings.write_text("sandbox = false\n")  # it has tests of its own, and only costs time here
-    origin = Origin.create(tmp_path / "origin.git", "--bare")
-    app.git("remote", "add", "origin", origin.root)
-    app.git("push", "-qu", "origin", "main")
-    return origin
 
 
 def run_some(project, *flags, iterations=1):

@@ -1,7 +1,5 @@
 """`git ralph init`."""
 
-import os
-import pty
 import re
 import tomllib
 
@@ -32,12 +30,11 @@ def test_it_overwrites_nothing(project):
     assert project.read(STARTERS[1]) and project.json("hooks", "status")["installed"]
 
 
-def test_at_a_terminal_it_asks_and_the_starter_list_holds_no_task_to_pay_for(project, agent):
-    ours, theirs = pty.openpty()
-    process = project.spawn("init", stdin=theirs, stdout=theirs)
-    os.write(ours, b"y\nn\ny\nn\n")
-    assert process.wait(60) == 0
-    os.close(ours), os.close(theirs)
+def test_at_a_terminal_it_asks_and_the_starter_list_holds_no_task_to_pay_for(project, agent, dialogue):
+    run = dialogue(project, "init")
+    for reply in "ynyn":
+        run.answer("]: ", reply)
+    run.ends()
     assert [(project.root / name).exists() for name in STARTERS] == [True, False, True]
     project.ralph("start", *agent.flags, code=2)
     assert not agent.calls

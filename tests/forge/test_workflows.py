@@ -3,7 +3,7 @@
 import pytest
 
 from tests.forge.remotes import BRANCH
-from tests.workflows.conftest import Flow
+from tests.workflows.flow import Flow
 
 pytestmark = pytest.mark.slow
 

@@ -108,10 +108,10 @@ def test_a_later_spec_gets_the_time_that_is_left_and_pins_all_of_it(code, writer
 
 
 @pytest.mark.slow
-def test_an_approval_at_the_terminal_grants_no_more(code, writer, paid, terminal):
+def test_an_approval_at_the_terminal_grants_no_more(code, writer, paid, dialogue):
     code.commit({"specs/cart/tasks.md": None})
     paid.remove("--quick")
-    run = terminal(code, "start", *paid, "--skip", "interview", "--max-cost", 1)
+    run = dialogue(code, "start", *paid, "--skip", "interview", "--max-cost", 1)
     run.answer("[a]pprove", "a")
     run.ends(1)
     assert writer.steps() == ["implement", "research"]

@@ -112,13 +112,13 @@ def test_batches_survive_a_failure_and_a_kill(project, writer, index):
 
 
 @pytest.mark.slow
-def test_at_a_terminal_it_asks_first(project, writer, index, terminal):
+def test_at_a_terminal_it_asks_first(project, writer, index, dialogue):
     command = ("index", "--agent-cmd", writer.agent.command)
-    run = terminal(project, *command)
+    run = dialogue(project, *command)
     run.answer("Go ahead?", "n")
     run.ends()
     assert writer.steps() == []
-    run = terminal(project, *command)
+    run = dialogue(project, *command)
     for prompt, reply in (("Go ahead?", ""), ("URL", ""), ("MCP", ""), ("Skill", "pdf"), ("Skill", "")):
         run.answer(prompt, reply)
     run.ends()

@@ -60,8 +60,8 @@ def test_kept_code_must_pass_the_gates(waiting, writer):
 
 
 @pytest.mark.slow
-def test_review_at_a_terminal(waiting, terminal):
-    run = terminal(waiting, "prototype", "Is it fast?")
+def test_review_at_a_terminal(waiting, dialogue):
+    run = dialogue(waiting, "prototype", "Is it fast?")
     run.answer("Keep lab/junk.sh", "d")
     run.answer("Keep lab/junk.sh", "")
     assert "+echo TRIAL" in run.shown

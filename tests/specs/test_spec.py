@@ -40,10 +40,10 @@ def test_without_a_terminal_it_stops_for_the_interview_and_each_document(code, w
     assert code.json("status")["state"] == "merged"
 
 
-def test_at_a_terminal_a_person_answers_reads_edits_sends_back_and_approves(code, writer, terminal):
+def test_at_a_terminal_a_person_answers_reads_edits_sends_back_and_approves(code, writer, dialogue):
     writer.does(interview=ASKS_ONCE)
     start = ("start", "Add a login", "--workflow", "spec", "--name", "login", *writer.flags)
-    run = terminal(code, *start, GIT_EDITOR="echo My own line. >>")
+    run = dialogue(code, *start, GIT_EDITOR="echo My own line. >>")
     run.answer("Your answer", "Only staff")
     run.answer("[a]pprove", "r")
     run.answer("[a]pprove", "e")

@@ -3,10 +3,11 @@
 import base64
 import itertools
 import json
+import os
 import subprocess
 
 FLAGS = (
-    "--headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking "
+    "--headless --disable-gpu --no-first-run --disable-background-networking "
     "--disable-component-update --remote-debugging-pipe"
 )
 
@@ -16,6 +17,8 @@ class Browser:
         launch = 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1'
         offline = "--host-resolver-rules=MAP * ~NOTFOUND"
         argv = ["sh", "-c", launch, "sh", program, *FLAGS.split(), offline, f"--user-data-dir={profile}"]
+        if os.geteuid() == 0:
+            argv.append("--no-sandbox")  # it does not start as root otherwise
         self._process = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._ids, self._buffer, self._session, self.events = itertools.count(1), b"", {}, []
         target = self.call("Target.createTarget", url="about:blank")

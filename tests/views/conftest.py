@@ -57,17 +57,3 @@ def terminal(tmp_path):
         pytest.skip("tmux is not installed")
     yield (terminal := Terminal(tmp_path))
     terminal.tmux("kill-server", check=False)
-
-
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    """Put a shell script on PATH."""
-    folder = tmp_path / "bin"
-    folder.mkdir()
-    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
-
-    def install(name, script):
-        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
-        (folder / name).chmod(0o755)
-
-    return install

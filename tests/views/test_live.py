@@ -50,30 +50,18 @@ def test_verbose_scrolls_what_the_agent_says_and_no_color_is_kept(one_task, agen
     assert "\x1b" not in terminal.text("-e")
 
 
-def on_a_pty(project, agent, **env):
-    ours, theirs = pty.openpty()
-    process = project.spawn("start", *agent.flags, env=env, stdout=theirs, stderr=theirs)
-    os.close(theirs)
-    return process, ours
+def test_a_dumb_terminal_gets_plain_lines(one_task, agent, dialogue):
+    run = dialogue(one_task, "start", *agent.flags, TERM="dumb")
+    run.ends()
+    assert "[1] task 1 passed, proved" in run.shown and "\x1b" not in run.shown
 
 
-def test_a_dumb_terminal_gets_plain_lines(one_task, agent):
-    process, ours = on_a_pty(one_task, agent, TERM="dumb")
-    output = b""
-    while b"Merged" not in output:
-        output += os.read(ours, 4096)
-    assert process.wait() == 0
-    assert b"[1] task 1 passed, proved" in output and b"\x1b" not in output
-
-
-@pytest.mark.parametrize("reader", ["pipe", "terminal"])
-def test_a_run_outlives_its_reader(one_task, agent, reader):
+@pytest.mark.parametrize("connect", [os.pipe, pty.openpty])
+def test_a_run_outlives_its_reader(one_task, agent, connect):
     agent.does("hold one; work")
-    if reader == "pipe":
-        ours, theirs = os.pipe()
-        process = one_task.spawn("start", *agent.flags, stdout=theirs, stderr=theirs)
-    else:
-        process, ours = on_a_pty(one_task, agent, TERM="xterm")
+    ours, theirs = connect()
+    process = one_task.spawn("start", *agent.flags, env={"TERM": "xterm"}, stdout=theirs, stderr=theirs)
+    os.close(theirs)
     wait_until(lambda: agent.is_at("one"))
     os.close(ours)
     agent.release("one")

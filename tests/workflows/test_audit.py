@@ -196,3 +196,14 @@ def test_an_audit_can_follow_any_other_workflow(flow, finish, branch):
     flow.run("start", "--finish", finish)
     assert flow.steps == "implement audit"
     assert {"feature1.sh", "audit"} <= set(flow.project.git("ls-tree", "--name-only", branch).split())
+
+
+def test_an_audit_follows_a_merge_by_hand(flow):
+    project = flow.project
+    project.commit({"PRD.md": "- [ ] Add one\n", ".gitralph/config.toml": "audit_after_complete = true\n"})
+    project.write({"feature1.sh": "in the way\n"})
+    flow.run("start", code=3)
+    assert flow.steps == "implement"
+    project.write({"feature1.sh": None})
+    project.ralph("merge")
+    assert flow.steps == "implement audit"

@@ -1,9 +1,6 @@
 """Workflows and prompts that a project defines with files alone."""
 
-import os
-import pty
 import re
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -30,20 +27,18 @@ def test_the_manuals_example_runs_with_its_approval(flow):
     assert flow.steps == "diagnose diagnose repair-it confirm"
 
 
-def test_a_person_at_a_terminal_reads_sends_back_edits_and_approves(flow):
+def test_a_person_at_a_terminal_reads_sends_back_edits_and_approves(flow, dialogue):
     flow.project.write({WORKFLOW: WRITE + "approve = true", ".gitralph/prompts/draft.md": "Draft it."})
-    ours, theirs = pty.openpty()
-    env = {"GIT_EDITOR": "echo Mine >>", "GIT_PAGER": "cat", "TERM": "dumb"}
-    args = ("start", "greet", "--workflow", "mine", *flow.agent.flags)
-    runner = flow.project.spawn(*args, env=env, stdin=theirs, stdout=theirs)
-    os.close(theirs)
-    os.write(ours, b"r\ns\nShorter, please\ne\na\n")
-    shown = b""
-    with suppress(OSError):  # Linux reports the other end's closing as an error
-        while chunk := os.read(ours, 4096):
-            shown += chunk
-    os.close(ours)
-    assert runner.wait() == 0 and b"# draft, take 1" in shown
+    run = dialogue(
+        flow.project, "start", "greet", "--workflow", "mine", *flow.agent.flags, GIT_EDITOR="echo Mine >>"
+    )
+    run.answer("[a]pprove", "r")
+    run.answer("[a]pprove", "s")
+    assert "# draft, take 1" in run.shown
+    run.answer("What should change", "Shorter, please")
+    run.answer("[a]pprove", "e")
+    run.answer("[a]pprove", "a")
+    run.ends()
     assert "Shorter, please" in flow.prompts("draft")[1]
     assert flow.project.ralph("show", "a.md") == "# draft, take 2\n\n- [ ] Add one\nMine\n"
 

@@ -1,1 +1,0 @@
-from tests.forge.remotes import origin  # noqa: F401
