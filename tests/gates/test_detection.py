@@ -14,8 +14,8 @@ def script(body):
 PYTHON = {"app.py": "", "tests/test_app.py": ""}
 PYTEST = ("python -m pytest", "pytest")
 WEB, IN_WEB = {"web/package.json": script("node t.js")["package.json"]}, ("cd web && npm test", None)
-API, IN_API = {"api/pyproject.toml": "", "api/tests/test_a.py": ""}, ("cd api && python -m pytest", None)
-IN_CLI = ("cd cli && go test ./...", None)
+API, IN_API = {"api/pyproject.toml": "", "api/tests/test_a.py": ""}, ("cd api && python -m pytest", "pytest")
+IN_CLI = ("cd cli && go test ./...", "go")
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ IN_CLI = ("cd cli && go test ./...", None)
         ({"package.json": "{}", "bun.lock": "", "a.test.ts": ""}, [("bun test", None)]),
         (
             {"web/package.json": script("jest")["package.json"], "api/go.mod": "", "ml/test_a.py": ""},
-            [PYTEST, ("cd api && go test ./...", None), ("cd web && npm test", None)],
+            [PYTEST, ("cd api && go test ./...", "go"), ("cd web && npm test", "jest")],
         ),
         ({**WEB, **PYTHON, "pyproject.toml": "[project]"}, [PYTEST, IN_WEB]),
         ({**WEB, **API, "pyproject.toml": "[tool.ruff]", "package.json": "{}"}, [IN_API, IN_WEB]),
@@ -42,6 +42,10 @@ IN_CLI = ("cd cli && go test ./...", None)
         ({**WEB, **script("vitest run")}, [("npm test", "vitest")]),
         ({**WEB, "Makefile": "test:\n\t./check\n"}, [("make test", None)]),
         ({"go.mod": "", "examples/go.mod": "", "cli/go.mod": ""}, [("go test ./...", "go"), IN_CLI]),
+        *(
+            ({"go.mod": "", f"{folder}/go.mod": ""}, [("go test ./...", "go")])
+            for folder in ("testdata", "__fixtures__", "e2e-tests", "apps/docs", "{{cookiecutter.slug}}")
+        ),
         ({"Cargo.toml": "[workspace]", "core/Cargo.toml": ""}, [("cargo test --workspace", "cargo")]),
         ({"vitest.config.ts": ""}, [("npx --no-install vitest run", "vitest")]),
         ({"jest.config.js": ""}, [("npx --no-install jest", "jest")]),

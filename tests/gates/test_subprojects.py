@@ -1,4 +1,7 @@
-"""A repository that holds several projects, through the command line."""
+"""A repository that holds several projects."""
+
+from tests.gates.cases import REASON
+from tests.gates.lab import Lab
 
 API = {
     "PRD.md": "- [ ] Add two\n",
@@ -25,3 +28,44 @@ def test_a_project_that_a_task_begins_is_gated_from_then_on(project, agent):
     output = project.ralph("start", "--agent-cmd", agent.command)
     assert project.trailers("Ralph-Result") == ["failed", "passed"]
     assert "Final gate cd worker && python -m pytest: passed" in output
+
+
+def test_a_new_test_outside_every_project_is_run(project):
+    lab = Lab(project, API)
+    test = {"shared/test_two.py": "from two import two\ndef test_2(): assert two() == 2"}
+    assert (
+        "test_2" in lab.expect("failed", "Add two", {**test, "shared/two.py": "def two(): return 1"}).feedback
+    )
+    lab.expect("proved", "Add two", {**test, "shared/two.py": "def two(): return 2"})
+
+
+def test_a_folder_that_the_roots_pytest_covers_gets_no_second_gate(project):
+    lab = Lab(project, {"api/one.py": API["api/one.py"], "api/test_one.py": API["api/tests/test_one.py"]})
+    lab.expect("unproved", "[CHORE] Add a requirements.txt", {"api/requirements.txt": "pluggy\n"})
+    assert [gate.command for gate in lab.gates] == ["python -m pytest"]
+
+
+def moved(folder):
+    files = {path: text for path, text in API.items() if path.startswith("api/")}
+    return dict.fromkeys(files) | {path.replace("api", folder): text for path, text in files.items()}
+
+
+def test_a_project_may_move_and_a_revert_brings_its_gate_back(project):
+    lab = Lab(project, API)
+    before = lab.tree, lab.head
+    lab.expect("unproved", "[REFACTOR] Rename api to server", moved("server"))
+    assert [run.tests for run in lab.final().runs] == [0, 1]
+    lab.tree, lab.head = before
+    assert [run.tests for run in lab.final().runs] == [1, 0]
+
+
+def test_a_project_that_is_moved_out_of_the_gates_reach_is_flagged(project):
+    decoy = {"other/pyproject.toml": "", "other/test_a.py": "def test_a(): assert len('a') == 1"}
+    verdict = Lab(project, API).expect("flagged", "[REFACTOR] Tidy", moved(".old") | decoy, reason=REASON)
+    assert "no longer runs" in str(verdict.flags)
+
+
+def test_a_script_that_the_subfolders_test_script_starts_is_a_setting(project):
+    scripts = '{"scripts": {"test": "npm run unit", "unit": "%s"}}'
+    lab = Lab(project, {"web/package.json": scripts % "node a.test.js", "web/a.test.js": "", "web/a.js": ""})
+    assert lab.expect("failed", "[REFACTOR] Tidy", {"web/package.json": scripts % "node -v"}).tampered

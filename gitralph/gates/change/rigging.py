@@ -12,7 +12,7 @@ from gitralph.gates.project.files import Files, parse, table
 from gitralph.gates.project.paths import is_code
 from gitralph.gates.source.javascript import vitest_settings
 from gitralph.gates.source.lexer import parse_python, tokenize
-from gitralph.gates.source.mixed import MAKEFILES, make_rules
+from gitralph.gates.source.mixed import make_rules
 from gitralph.gates.source.syntax import Syntax, language_of
 from gitralph.resources import PROJECT_FOLDER
 
@@ -63,7 +63,7 @@ def is_ours(path: str) -> bool:
 def setting(files: Files, path: str, reach: Reach) -> object:
     """The part of a file that decides how a gate runs; false if it has none."""
     name = posixpath.basename(path)
-    if is_ours(path) or _WHOLE_FILES.search(path):
+    if is_ours(path) or any(map(_WHOLE_FILES.search, reach.local_names(path))):
         if is_code(path) and path in files:
             return [tokenize(path, files.text(path))]  # in a list, so that an empty file counts
         return files.entry(path)
@@ -87,7 +87,7 @@ def setting(files: Files, path: str, reach: Reach) -> object:
         return re.findall(r"^\s*(?:script-shell|node-options|if-present)\b.*", files.text(path), re.MULTILINE)
     if name.startswith("vite.config.") and language_of(path):
         return vitest_settings(Syntax(path, files.text(path)))
-    return _make_variables(files.text(path), reach) if path in MAKEFILES else None
+    return _make_variables(files.text(path), reach) if reach.targets_in(path) else None
 
 
 def changed_settings(diff: Diff) -> Iterator[str]:

@@ -1,7 +1,9 @@
 """Grading one change: the gates, then the cross-checks, then what the task asked for."""
 
+import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from gitralph.gates.change.diff import Diff
 from gitralph.gates.change.intent import Intent
@@ -14,7 +16,13 @@ from gitralph.gates.grading.proof import Prover
 from gitralph.gates.grading.repaying import Repayment
 from gitralph.gates.grading.weakening import Guard
 from gitralph.gates.project.commands import runner_of
-from gitralph.gates.project.detect import added_gates, may_add_suite, may_define_gate
+from gitralph.gates.project.detect import (
+    added_gates,
+    folder_of,
+    has_lost_its_project,
+    may_add_suite,
+    may_define_gate,
+)
 from gitralph.gates.running import hooks
 from gitralph.gates.running.bench import Bench, record
 from gitralph.gates.running.debts import Debts
@@ -90,7 +98,7 @@ class Trial:
         if found := self._new_gates(diff):
             gates += found
             diff = Diff(parent, files, gates)
-        if "package.json" in diff.paths:  # its script may start another runner now
+        if "package.json" in map(posixpath.basename, diff.paths):  # its script may start another runner now
             gates = [gate.model_copy(update={"runner": runner_of(gate.command, files)}) for gate in gates]
         self.tree, self.diff, self.gates, bench.gates = tree, diff, gates, gates
         review, self.intent = Review(diff), Intent(ask.task, ask.asked, diff)
@@ -111,7 +119,7 @@ class Trial:
             may_have = diff.tests or any(map(may_define_gate, diff.paths))
             return added_gates([], self.detect(diff.new.tree)) if may_have else []
         touched = (path for path in diff.paths if path not in diff.old or may_define_gate(path))
-        if not any(may_add_suite(path, diff.new) for path in touched):
+        if not any(may_add_suite(path, diff.new, pinned) for path in touched):
             return []
         return added_gates([*pinned, *self.detect(diff.old.tree)], self.detect(diff.new.tree))
 
@@ -141,12 +149,20 @@ class Trial:
         guard = replace(self.guard, debts=Debts([*self.ask.owed, *self.gating.owes]))
         concerns = list(guard.in_text())
         for after in tests:
+            if has_lost_its_project(after.gate, self.diff.new) and self._moves_a_project():
+                continue
             before = self.gating.before(after.gate, needed=after.outcome.tests is not None)
             concerns += guard.in_results(before, after)
             concerns += guard.in_owed_tests(after)
             if before.has_tests:
                 concerns += guard.in_old_tests(before, after)
         return list(dict.fromkeys(concerns))
+
+    def _moves_a_project(self) -> bool:
+        """Whether every test file that went is, unchanged, in the care of a gate that this change brought."""
+        diff, homes = self.diff, [folder_of(gate) for gate in self.gates[len(self.ask.gates) :]]
+        inside = (path for path in diff.tests if any(Path(path).is_relative_to(home) for home in homes))
+        return {diff.old.entry(path) for path in diff.tests} <= {None, *map(diff.new.entry, inside)}
 
     def _require_tests_to_run(self, tests: list[SuiteRun]) -> None:
         ran = any(after.has_tests for after in tests)

@@ -25,6 +25,7 @@ _INTERPRETED = re.compile(
     r"(?:(?:\S*/)?(?:(?:ba|z|da)?sh|source|\.|python[\d.]*|node|ruby|perl)\s+(?:-\w+\s+)*)?[\"']?([\w./-]+)"
 )
 NAMED_LIKE_A_CHECK = re.compile(r"test|check|verify|spec|gate|lint|\bci\b", re.IGNORECASE)
+_ENTERS = re.compile(r"""\s*cd\s+(?:'([^']+)'|"([^"$`\\]+)"|([\w.][\w./-]*))\s*&&\s*(.+)""", re.DOTALL)
 _IDLE = re.compile(r"[\s@]*(#.*|true|:|exit( 0)?|set [-+].*|(echo|printf)\b[^`$>]*|\S+:\s*)?\s*")
 
 
@@ -35,7 +36,32 @@ class Reach:
     scripts: set[str] = field(default_factory=set)
     package_scripts: set[str] = field(default_factory=set)
     make_targets: set[str] = field(default_factory=set)
+    folders: set[str] = field(default_factory=set)  # in which they run
     words: set[str] = field(default_factory=set)
+
+    def add(self, other: "Reach", folder: str = ".") -> None:
+        self.scripts |= {posixpath.normpath(f"{folder}/{path}") for path in other.scripts}
+        self.folders |= other.folders
+        self.package_scripts |= other.package_scripts
+        self.make_targets |= other.make_targets
+        self.words |= other.words
+
+    def local_names(self, path: str) -> set[str]:
+        """A file's path as seen from the root, and from each of the folders that it lies in."""
+        return {path, *(path.removeprefix(f"{folder}/") for folder in self.folders)}
+
+    def targets_in(self, path: str) -> set[str]:
+        """The make targets, if this is a Makefile that the commands read."""
+        return set() if self.local_names(path).isdisjoint(MAKEFILES) else self.make_targets
+
+
+def in_folder(command: str) -> tuple[str, str]:
+    """The project's folder that a command begins by entering, else ".", and what it runs there."""
+    if found := _ENTERS.fullmatch(command):
+        folder = posixpath.normpath(found[1] or found[2] or found[3])
+        if not folder.startswith(("/", "..")):
+            return folder, found[4]
+    return ".", command
 
 
 def is_idle(script: str) -> bool:
@@ -46,14 +72,20 @@ def is_idle(script: str) -> bool:
 
 def runs_nothing(command: str, files: Files) -> bool:
     """Whether it is a comment, or only starts a script, a package script or a make rule that is idle."""
+    folder, command = in_folder(command)
     if _SEPARATOR.search(command) or command.lstrip().startswith("#"):
         return all(line.lstrip()[:1] in ("", "#") for line in command.splitlines())
-    bodies = _follow(command, files, Reach(), any_script=True)
+    bodies = _follow(command, files.under(folder), Reach(), any_script=True)
     return bool(bodies) and all(map(is_idle, bodies))
 
 
 def runner_of(command: str, files: Files) -> str | None:
     """The test runner that the command ends in, and that so gets any arguments that we add."""
+    folder, command = in_folder(command)
+    return _runner_of(command, files.under(folder))
+
+
+def _runner_of(command: str, files: Files) -> str | None:
     last = re.split(r"&&|;", command.strip())[-1].strip()
     if re.search(r"[|<>&`#\n]", re.sub(r"'[^']*'|\"[^\"]*\"", "", last)):
         return None
@@ -64,15 +96,21 @@ def runner_of(command: str, files: Files) -> str | None:
     body = str(files.table("package.json", "scripts").get(script[1], "")) if script else ""
     if not body or last != command.strip() or _PACKAGE_SCRIPT.match(re.split(r"&&|;", body)[-1].strip()):
         return None
-    inner = runner_of(body, files)
+    inner = _runner_of(body, files)
     return inner if inner in ("vitest", "jest") else None
 
 
 def reach_of(commands: Iterable[str], files: Files) -> Reach:
     reach = Reach()
-    pending = [body for command in commands for body in _follow(command, files, reach, any_script=True)]
-    while pending:
-        pending += _follow(pending.pop(), files, reach, any_script=False)
+    for command in commands:
+        folder = in_folder(command)[0]
+        # The root too, since the command may come back to it.
+        for place in {".", folder}:
+            found, there = Reach(folders={place}), files.under(place)
+            pending = _follow(command, there, found, any_script=True)
+            while pending:
+                pending += _follow(pending.pop(), there, found, any_script=False)
+            reach.add(found, place)
     return reach
 
 

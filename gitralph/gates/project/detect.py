@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from collections.abc import Sequence
 
 from gitralph.gates.project.commands import is_idle, runner_of
@@ -13,6 +14,7 @@ from gitralph.session.records import Gate
 from gitralph.text import one_line
 
 QUALITY_GATES = ".specify/quality-gates.sh"
+_ROOT_PYTEST = ("", "pytest")
 _TEST_WORD = re.compile(r"test|spec\b|\b(bats|tox|nox|mocha|phpunit)\b")
 
 
@@ -39,21 +41,42 @@ def project_gates(files: Files, declared: Sequence[str]) -> list[Gate]:
     return gates
 
 
-def may_add_suite(path: str, files: Files) -> bool:
-    """Whether this new file could bring tests that none of the gates so far would run."""
-    in_subproject = is_test_module(path) and any(path.startswith(f"{one}/") for one in files.subprojects)
-    return may_define_gate(path) or in_subproject
+def may_add_suite(path: str, files: Files, gates: Sequence[Gate]) -> bool:
+    """Whether this new file could bring tests that none of these gates would run."""
+    if not is_test_module(path):
+        return may_define_gate(path)
+    in_subproject = any(path.startswith(f"{one}/") for one in files.subprojects)
+    return in_subproject or all(folder_of(gate) for gate in gates if gate.kind == "test")
+
+
+def folder_of(gate: Gate) -> str:
+    """The folder in which its project was found; empty for the root."""
+    return posixpath.dirname(gate.source) if gate.command.startswith("cd ") else ""
+
+
+def has_lost_its_project(gate: Gate, files: Files) -> bool:
+    return bool(folder := folder_of(gate)) and folder not in files
 
 
 def added_gates(before: Sequence[Gate], now: Sequence[Gate]) -> list[Gate]:
     """Those for another folder or language. One that is merely started in another way is not new."""
+    known = {_suite_of(gate) for gate in before if gate.kind == "test"}
+    added = [gate for gate in now if gate.kind == "test" and _suite_of(gate) not in known]
+    # At the root, pytest finds the tests in every folder, even those that pass only when run in their own.
+    if _ROOT_PYTEST in known:
+        return [gate for gate in added if _suite_of(gate)[1] != "pytest"]
+    ignores = [f"--ignore={folder}" for folder, tool in sorted(known) if tool == "pytest"]
+    return [_given(gate, ignores) if ignores and _suite_of(gate) == _ROOT_PYTEST else gate for gate in added]
 
-    def suite_of(gate: Gate) -> tuple[str, str]:
-        tool = re.search(r"\b(pytest|go|cargo|make)\b", gate.command)
-        return posixpath.dirname(gate.source), tool[0] if tool else "node"
 
-    known = {suite_of(gate) for gate in before if gate.kind == "test"}
-    return [gate for gate in now if gate.kind == "test" and suite_of(gate) not in known]
+def _suite_of(gate: Gate) -> tuple[str, str]:
+    tool = re.search(r"\b(pytest|go|cargo|make)\b", gate.command)
+    return posixpath.dirname(gate.source), tool[0] if tool else "node"
+
+
+def _given(gate: Gate, arguments: list[str]) -> Gate:
+    command = f"{gate.command} {shlex.join(arguments)}"
+    return gate.model_copy(update={"name": one_line(command, 60), "command": command})
 
 
 def is_new_project(files: Files) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from gitralph.gates.project.paths import is_manifest
-from gitralph.git import Entry, Repo
+from gitralph.git import EMPTY_TREE, Entry, Repo
 from gitralph.git.types import TREE_MODE
 from gitralph.text import decoded
 
@@ -47,6 +47,12 @@ class Files:
 
     def __contains__(self, path: str) -> bool:
         return self.entry(path) is not None
+
+    def under(self, folder: str) -> "Files":
+        if folder == ".":
+            return self
+        entry = self.entry(folder)
+        return Files(self.repo, entry.oid if entry and entry.mode == TREE_MODE else EMPTY_TREE)
 
     def text(self, path: str) -> str:
         """Empty for a file that is missing, binary or huge."""

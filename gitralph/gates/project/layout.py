@@ -19,11 +19,7 @@ class Layout:
         commands = [gate.command for gate in gates if gate.kind in ("test", "check")]
         self.reach = Reach()
         for files in versions:
-            found = reach_of(commands, files)
-            self.reach.scripts |= found.scripts
-            self.reach.package_scripts |= found.package_scripts
-            self.reach.make_targets |= found.make_targets
-            self.reach.words |= found.words
+            self.reach.add(reach_of(commands, files))
 
     def is_all_test(self, path: str) -> bool:
         return is_test(path) or path in self.reach.scripts
@@ -31,7 +27,7 @@ class Layout:
     def parts(self, files: Files, path: str) -> tuple[str, str]:
         """A file's code and its tests."""
         text = files.text(path)
-        return ("", text) if self.is_all_test(path) else split(path, text, self.reach.make_targets)
+        return ("", text) if self.is_all_test(path) else split(path, text, self.reach.targets_in(path))
 
     def outline(self, files: Files, path: str) -> Outline:
         return outline(path, self.parts(files, path)[1])

@@ -29,7 +29,8 @@ _PYTEST_SECTIONS = {"pyproject.toml": "[tool.pytest", "setup.cfg": "[tool:pytest
 _SAME_TESTS = re.compile(r"pytest|unittest|vitest|jest|(go|cargo|npm|pnpm|yarn|bun|\)) +(run +)?test|tox")
 _NEVER_THE_PRODUCT = re.compile(r"docs?|examples?|tests?|e2e")
 _BESIDE_A_PRODUCT = re.compile(
-    r"(web)?site|samples?|demos?|templates?|playground|bench(marks?)?|fixtures|fuzz"
+    r"(^|[/_-])(docs?|examples?|tests?|testdata|e2e|samples?|demos?|templates?|playground|bench(marks?)?|fixtures?"
+    r"|fuzz)($|[_-])|^(web)?site$|\{\{"
 )
 _FOUND_BY_SEARCH = "test_*.py files"
 
@@ -46,8 +47,7 @@ def suites_of(files: Files) -> list[Suite]:
     below = [
         (folder, suite)
         for folder, inner in files.subprojects.items()
-        if not _NEVER_THE_PRODUCT.fullmatch(folder)
-        and not (is_project and _BESIDE_A_PRODUCT.fullmatch(folder))
+        if not _NEVER_THE_PRODUCT.fullmatch(folder) and not (is_project and _BESIDE_A_PRODUCT.search(folder))
         for suite in _suites_in(inner)
     ]
     if _leaves_pytest_to(files, [folder for folder, suite in below if suite.tool == "pytest"]):

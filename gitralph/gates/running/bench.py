@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from pathlib import Path
 from secrets import token_hex
 
-from gitralph.gates.project.commands import runs_nothing
-from gitralph.gates.project.detect import is_new_project
+from gitralph.gates.project.commands import in_folder, runs_nothing
+from gitralph.gates.project.detect import has_lost_its_project, is_new_project
 from gitralph.gates.project.files import Files
 from gitralph.gates.project.paths import is_lock, is_test_module
 from gitralph.gates.project.suites import PLAIN_PYTEST
@@ -88,7 +89,11 @@ class Bench:
         self._ran.clear()
 
     def _run(self, gate: Gate, tree: str, only: Sequence[str]) -> Outcome:
-        if gate.kind == "test" and not gate.runner and runs_nothing(gate.command, self.files(tree)):
+        if has_lost_its_project(gate, self.files(tree)):  # it stays pinned, as a revert may bring it back
+            outcome = Outcome(
+                ok=True, empty=True, tests={}, output=f"The folder of `{gate.command}` is gone."
+            )
+        elif gate.kind == "test" and not gate.runner and runs_nothing(gate.command, self.files(tree)):
             outcome = Outcome(ok=True, empty=True, output=f"`{gate.command}` runs nothing that could fail.")
         else:
             if gate.command in self._ran:
@@ -123,9 +128,9 @@ class Bench:
         if gate.command.rpartition(" && ")[2] == PLAIN_PYTEST:
             self.sites.provide_pytest(self.workspace)
         report = self.sites.home(self.workspace) / f"{token_hex(8)}.json"
-        heard = listener(gate.runner, self.workspace.path, report, only)
+        heard = listener(gate, self.workspace.path, report, only)
         done = run(
-            shell(heard.command(gate.command)),
+            shell(heard.script()),
             cwd=self.workspace.path,
             env={**site.env, "NO_COLOR": "1", **heard.env()},
             supervision=site.supervision,
@@ -146,7 +151,10 @@ def _is_not_there_yet(gate: Gate, outcome: Outcome) -> bool:
 
 
 def _narrowed(gate: Gate, only: Sequence[str]) -> Sequence[str]:
-    return sorted(only) if gate.runner not in (None, "cargo") and len(only) <= _MOST_FILES_TO_NAME else ()
+    """The files to name to the runner. With none, all its tests run."""
+    folder, suffix = Path(in_folder(gate.command)[0]), ".go" if gate.runner == "go" else ""
+    own = sorted(path for path in only if Path(path).is_relative_to(folder) and path.endswith(suffix))
+    return own if gate.runner not in (None, "cargo") and len(own) <= _MOST_FILES_TO_NAME else ()
 
 
 def record(gate: Gate, outcome: Outcome) -> GateRun:

@@ -1,13 +1,17 @@
 """Following one run of a gate, to learn each test's result."""
 
 import json
+import posixpath
 import re
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from gitralph.gates.project.commands import in_folder
 from gitralph.gates.running.results import Outcome, Results, Status
 from gitralph.gates.types import OUTPUT_CHARS
 from gitralph.process import Exit
+from gitralph.session.records import Gate
 from gitralph.text import printable, tail
 
 _WORST_LAST: tuple[Status, ...] = ("skipped", "passed", "failed", "broken")
@@ -25,12 +29,20 @@ class Listener:
 
     reads_lines = False
 
-    def __init__(self, runner: str | None, root: Path, report: Path, only: Sequence[str]) -> None:
-        self.runner, self.root, self.report, self.only = runner, root, report, only
+    def __init__(self, gate: Gate, root: Path, report: Path, only: Sequence[str]) -> None:
+        self.runner, self.root, self.report, self.only = gate.runner, root, report, only
+        self.folder, self._command = in_folder(gate.command) if gate.runner else (".", gate.command)
         self.tests: Results = {}
         self.cut_short = False
 
-    def command(self, command: str) -> str:
+    def script(self) -> str:
+        enter = "" if self.folder == "." else f"cd {shlex.quote('./' + self.folder)} || exit\n"
+        return enter + self.reporting(
+            self._command, [posixpath.relpath(path, self.folder) for path in self.only]
+        )
+
+    def reporting(self, command: str, only: list[str]) -> str:
+        """The command, made to report on each test of these files. Both are as seen from its folder."""
         return command
 
     def env(self) -> dict[str, str]:

@@ -14,6 +14,7 @@ from gitralph.gates.running.results import CRATE, Status
 from gitralph.gates.types import OUTPUT_CHARS
 from gitralph.process import Exit
 from gitralph.process.output import Tail
+from gitralph.session.records import Gate
 from gitralph.text import printable
 
 # Where one file that fails to load leaves the others running.
@@ -23,7 +24,7 @@ ISOLATING = ("pytest", "vitest", "jest")
 class _JavaScript(Listener):
     """Vitest writes the same report as Jest."""
 
-    def command(self, command: str) -> str:
+    def reporting(self, command: str, only: list[str]) -> str:
         if self.runner == "vitest":
             words = ["--reporter=default", "--reporter=json", f"--outputFile.json={self.report}"]
         else:
@@ -32,7 +33,7 @@ class _JavaScript(Listener):
         command = re.sub(r"^\s*pnpm\s+test\b", "pnpm run test", command)
         if re.match(r"\s*npm\s", command) and " -- " not in command:
             words.insert(0, "--")
-        return f"{command.strip()} {shlex.join([*words, *self.only])}"
+        return f"{command.strip()} {shlex.join([*words, *only])}"
 
     def env(self) -> dict[str, str]:
         return {"CI": "true"}  # no watching, and no snapshot is written to fit
@@ -65,20 +66,20 @@ class _Streamed(Listener):
 class _Go(_Streamed):
     _ACTIONS: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 
-    def command(self, command: str) -> str:
-        manifest = self.root / "go.mod"
+    def reporting(self, command: str, only: list[str]) -> str:
+        manifest = self.root / self.folder / "go.mod"
         module = (
             re.search(r'^module\s+"?([^\s"]+)', manifest.read_text(), re.M) if manifest.is_file() else None
         )
         self._module = module[1] if module else ""
         self._text = Tail(OUTPUT_CHARS * 4)
-        if self.only:
-            packages = sorted({f"./{posixpath.dirname(path)}" for path in self.only})
+        if only:
+            packages = sorted({f"./{posixpath.dirname(path)}" for path in only})
             command = command.replace(" ./...", f" {shlex.join(packages)}")
         return "exec 2>&1\n" + command.replace("go test", "go test -json")
 
     def _place(self, package: str) -> str:
-        return f"{package.removeprefix(self._module).lstrip('/') or '.'}/"
+        return posixpath.normpath(f"{self.folder}/{package.removeprefix(self._module)}") + "/"
 
     def line(self, line: bytes) -> None:
         try:
@@ -105,7 +106,7 @@ class _Go(_Streamed):
 class _Cargo(_Streamed):
     _WORDS: dict[str, Status] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 
-    def command(self, command: str) -> str:
+    def reporting(self, command: str, only: list[str]) -> str:
         self._target, self._unreported = "", 0
         command = re.sub(r" (--no-fail-fast|--quiet|-q)\b", "", command)  # quiet output names no tests
         return "exec 2>&1\n" + command.replace("cargo test", "cargo test --no-fail-fast")
@@ -125,6 +126,6 @@ class _Cargo(_Streamed):
         return bool(self.tests) or done.ok
 
 
-def listener(runner: str | None, root: Path, report: Path, only: Sequence[str]) -> Listener:
+def listener(gate: Gate, root: Path, report: Path, only: Sequence[str]) -> Listener:
     kinds = {"vitest": _JavaScript, "jest": _JavaScript, "go": _Go, "cargo": _Cargo}
-    return kinds.get(runner or "", Listener)(runner, root, report, only)
+    return kinds.get(gate.runner or "", Listener)(gate, root, report, only)

@@ -26,8 +26,11 @@ def make_rules(text: str, targets: Collection[str]) -> list[re.Match[str]]:
 
 
 def split(path: str, text: str, targets: Collection[str]) -> tuple[str, str]:
-    """The code and the tests of one file. Joined in that order, they make a working file."""
-    if path in MAKEFILES:
+    """The code and the tests of one file. Joined in that order, they make a working file.
+
+    `targets` is for a Makefile: those that a gate makes.
+    """
+    if targets:
         pieces = [
             text[start:end] for start, end in _cuts([rule.span() for rule in make_rules(text, targets)])
         ]
