@@ -3,7 +3,8 @@
 import fcntl
 import os
 import shutil
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -54,3 +55,16 @@ def locked(path: Path) -> Iterator[None]:
 def stamp(file: Path) -> int | None:
     """Changes whenever the file does, and no program can set it back."""
     return file.lstat().st_ctime_ns if os.path.lexists(file) else None
+
+
+@contextmanager
+def preserving(files: Iterable[Path]) -> Iterator[None]:
+    """Put back those of the files that are deleted meanwhile."""
+    with tempfile.TemporaryDirectory() as folder:
+        present = enumerate(filter(os.path.lexists, files))
+        copies = {file: shutil.copy2(file, f"{folder}/{n}", follow_symlinks=False) for n, file in present}
+        yield
+        for file, copy in copies.items():
+            if not os.path.lexists(file):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(copy, file)

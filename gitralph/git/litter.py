@@ -39,9 +39,10 @@ _BY_PRODUCT = re.compile(
 def is_litter(path: str) -> bool:
     parts = path.rstrip("/").split("/")
     named = any(fnmatchcase(part, pattern.strip("/")) for part in parts for pattern in LITTER)
-    return named or not DEPENDENCIES.isdisjoint(parts)
+    return named or parts[-1] in CACHE_MARKERS
 
 
 def is_by_product(ignored: str) -> bool:
     """Whether nobody would miss this ignored file, or folder with its slash."""
-    return is_litter(ignored) or bool(_BY_PRODUCT.search(ignored))
+    is_dependency = not DEPENDENCIES.isdisjoint(ignored.split("/"))
+    return is_litter(ignored) or is_dependency or bool(_BY_PRODUCT.search(ignored))

@@ -11,10 +11,11 @@ from pathlib import Path, PurePosixPath
 from gitralph.errors import RalphError
 from gitralph.files import remove
 from gitralph.git.command import Git, GitError, nul_separated
-from gitralph.git.litter import CACHE_MARKERS, DEPENDENCIES, LITTER, is_by_product, is_litter
+from gitralph.git.litter import CACHE_MARKERS, DEPENDENCIES, LITTER, is_by_product
 from gitralph.git.repository import Repo
 from gitralph.git.scratch import ScratchGit
 from gitralph.git.submodules import Submodules
+from gitralph.git.tracking import Tracking, compare
 from gitralph.git.types import EMPTY_TREE, Change
 from gitralph.resources import IO_FOLDER
 
@@ -70,6 +71,7 @@ class Workspace:
         self.overlay: list[Change] = []
         self.tree = EMPTY_TREE
         self.left_out: list[str] = []  # what the last snapshot lacks only because the project ignores it
+        self.tracking = Tracking()  # in the last snapshot
         self._index = path.with_name(f"{path.name}.index")
         self._excludes = path.with_name(f"{path.name}.exclude")
         self._ours: set[str] = set()  # ignored at our wish
@@ -189,7 +191,8 @@ class Workspace:
         """The tree of the files as they are now. `prepare` sees each changed path before git reads it."""
         self.path.mkdir(parents=True, exist_ok=True)
         status = self.status()
-        forced, let_go = self._tracking_changes()
+        self.tracking = self._tracking_changes(status)
+        forced, let_go = self.tracking.taken_in, self.tracking.let_go
         changed = [path for path in (*status.modified, *status.untracked, *forced) if path not in let_go]
         for path in changed:
             file = self.path / path
@@ -215,17 +218,18 @@ class Workspace:
         }
         return objects.edit(indexed, shown_only)
 
-    def _tracking_changes(self) -> tuple[set[str], set[str]]:
-        """The ignored files that `git add -f` took in here, and those that `git rm --cached` let go."""
+    def _tracking_changes(self, status: Status) -> Tracking:
         if not (index := self._scratch.changed_index()):
-            return set(), set()
-        listing = ("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
-        if (found := self._git_with(index).maybe(*listing)) is None:
-            return set(), set()
-        theirs, ours = set(found.split("\0")[:-1]), set(self._git.fields(*listing))
+            return Tracking()
+        written = [*status.modified, *status.untracked]
+        found = compare(
+            self._git, self._git_with(index), written=written, deleted=status.deleted, is_ours=self._is_ours
+        )
         root, shown = self.path.resolve(), {change.path for change in self.overlay if not change.old}
-        files = (path for path in theirs - ours if (file := root / path).is_file() and file.resolve() == file)
-        return {path for path in files if not (self._is_ours(path) or is_litter(path))}, ours - theirs - shown
+        files = (
+            path for path in found.taken_in if (file := root / path).is_file() and file.resolve() == file
+        )
+        return Tracking(frozenset(files), found.let_go - shown)
 
     def _is_ours(self, path: str) -> bool:
         place = PurePosixPath(path)

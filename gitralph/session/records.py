@@ -125,6 +125,7 @@ class Record(Stored):
     reopens: list[str] = []
     interim: bool = False  # it leaves the workflow where it was
     suggests: dict[str, str] = {}  # command -> its argument
+    untracked: list[str] = []  # taken out of git, but not meant to be deleted
     notices: list[str] = []
 
     @property

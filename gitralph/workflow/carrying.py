@@ -71,11 +71,16 @@ def uncommitted(repo: Repo, state: State, workflow: Workflow) -> dict[str, bytes
                 or data == repo.objects.read(start, path)
             ):
                 continue
-            # People ignore all of their specs, or single files that are meant for nobody else.
-            is_known = (is_prose(path) and file.stem in _SPEC_DOCUMENTS) or file.name in workflow.writers
-            if is_known or not repo.is_ignored(path) or (is_prose(path) and repo.is_ignored(place)):
+            is_shared = is_prose(path) and (file.name in workflow.writers or _all_are_ignored(repo, place))
+            if is_shared or not repo.is_ignored(path):
                 found[path] = data
     return found
+
+
+def _all_are_ignored(repo: Repo, place: str) -> bool:
+    """People ignore all of their specs, or single files that are meant for nobody else."""
+    folder = place if (repo.root / place).is_dir() else PurePosixPath(place).parent
+    return repo.is_ignored(f"{folder}/any-document.md")
 
 
 def carry(standing: Standing, draft: Draft) -> None:

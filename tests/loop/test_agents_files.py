@@ -43,17 +43,43 @@ def test_a_script_stays_executable_when_its_secret_is_blanked(app, agent):
     assert app.git("ls-tree", "main", "run.sh").startswith("100755")
 
 
-def test_the_agents_word_on_what_git_tracks_is_kept(app, agent):
-    app.commit({"PRD.md": "- [ ] Add one\n- [ ] Add two\n", ".gitignore": ".env*\nlib/\n"})
-    app.write({".env": "mine\n", ".worktreeinclude": ".env\n"})
-    agent.does("""
-        work; test "$RALPH_TASK" = 1 || exec test -f lib/kept.sh -a ! -e conf/a -a ! -e lib/other
-        mkdir lib node_modules; touch .env.example .env.local lib/kept.sh lib/other node_modules/a
-        git add -f .env .env.example lib/kept.sh node_modules
-        echo conf/a >> .gitignore; git rm -q --cached conf/a; git commit -qm mine
-    """)
-    assert "Left out, as git ignores them: .env.local, lib/other\n" in app.ralph("start", *agent.flags)
-    changed = app.git(
-        "diff", "--name-status", "--no-renames", "main~", "--", ".env*", "lib", "conf", "node_modules"
+def tracked_by_the_merge(app):
+    return app.git(
+        "diff", "--name-status", "--no-renames", "main~", "main", "--", ":!PRD.md", ":!*.sh"
+    ).splitlines()
+
+
+def test_an_ignored_file_that_the_agent_adds_by_name_is_taken_in_and_named(app, agent):
+    app.write({".git/info/exclude": "vendor/\n"})
+    agent.does(
+        "work; mkdir lib vendor; touch a.json lib/other vendor/b; git add -f a.json vendor/b; git commit -qm x"
     )
-    assert changed.splitlines() == ["A\t.env.example", "D\tconf/a", "A\tlib/kept.sh"]
+    output = app.ralph("start", *agent.flags)
+    assert "Taken in, though git ignores them: a.json, vendor/b\n" in output
+    assert "Left out, as git ignores them: lib/\n" in output
+    assert tracked_by_the_merge(app) == ["A\ta.json", "A\tvendor/b"]
+
+
+@pytest.mark.parametrize(
+    ("script", "changed"),
+    [
+        ("touch key.json; git add -f .", []),
+        ("touch .env; git add -A; echo .env >> .gitignore", ["M\t.gitignore"]),
+        ("git rm -qr --cached .; git add .", []),
+        ("git mv conf lib; echo '# more' >> .gitignore", ["M\t.gitignore", "D\tconf/a", "A\tlib/a"]),
+    ],
+)
+def test_sweeping_git_commands_neither_take_in_nor_drop_an_ignored_file(app, agent, script, changed):
+    app.write({".git/info/exclude": "conf/\n"})
+    agent.does(f"work; {script}")
+    app.ralph("start", *agent.flags)
+    assert tracked_by_the_merge(app) == changed
+
+
+@pytest.mark.parametrize("finish", ["merge", "apply"])
+def test_a_file_that_is_no_longer_tracked_stays_in_the_users_checkout(app, agent, finish):
+    (app.root / "conf/a").chmod(0o600)
+    agent.does("work; echo conf/a >> .gitignore; git rm -q --cached conf/a")
+    assert "No longer tracked: conf/a\n" in app.ralph("start", *agent.flags, "--finish", finish)
+    assert (app.git("ls-files", "conf"), app.read("conf/a")) == ("", "tracked\n")
+    assert (app.root / "conf/a").stat().st_mode & 0o777 == 0o600

@@ -101,8 +101,8 @@ def test_a_task_file_that_was_stashed_at_the_finish_is_not_done_over(loose, agen
 )
 def test_only_a_spec_folder_is_stored_whole_and_the_banner_says_so(app, agent, folder, carried):
     files = {"tasks.md": ONE, "design.md": "design\n", "hr/pay.md": "private\n", "key.json": "{}\n"}
-    app.write({f"{folder}/{name}": text for name, text in {**files, "a.private.md": "ignored\n"}.items()})
-    app.write({".git/info/exclude": "*.private.md\n"})
+    app.write({f"{folder}/{name}": text for name, text in {**files, "research.md": "ignored\n"}.items()})
+    app.write({".git/info/exclude": "research.md\n"})
     preview = app.ralph("start", *agent.flags, "--prd", folder, "--workflow", "speckit", "--dry-run")
     output = app.ralph("start", *agent.flags, "--prd", f"{folder}/tasks.md", "--name", "s")
     stored = app.git("ls-tree", "-r", "--name-only", f"ralph/s/state:carried/{folder}").split()
@@ -167,3 +167,11 @@ def test_the_banner_names_a_task_file_that_is_gone_and_a_step_that_nothing_has(a
     app.write({".gitralph/config.toml": "steps.reveiw.model = 'a'\nsteps.review.model = 'a'\n"})
     banner = app.ralph("start", "--dry-run")
     assert "PRD.md is gone" in banner and "these settings: steps.reveiw\n" in banner
+
+
+@pytest.mark.parametrize(("folder", "rule"), [("docs", "docs/"), ("specs/one", "specs/**/*.md")])
+def test_documents_that_are_all_ignored_are_still_stored(app, agent, folder, rule):
+    app.write({f"{folder}/tasks.md": ONE, f"{folder}/design.md": "design\n", ".git/info/exclude": rule})
+    assert f"{folder}/design.md" in app.ralph(
+        "start", *agent.flags, "--prd", f"{folder}/tasks.md", "--dry-run"
+    )

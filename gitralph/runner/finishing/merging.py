@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gitralph.config import FinishMode
 from gitralph.errors import ExitCode, RalphError
+from gitralph.files import preserving
 from gitralph.gates import is_manifest
 from gitralph.git import GitError, Update, short_name
 from gitralph.git.checkout import Checkout, operation_on
@@ -51,7 +52,7 @@ def find_target(standing: Standing) -> Target:
             )
         return Target(None, head, checkout)
     if operation := operation_on(repo, state.base):
-        hint = "FinishMode or abort it, then run `git ralph merge`."
+        hint = "Finish or abort it, then run `git ralph merge`."
         raise RalphError(f"Not merged: a {operation} of the base is under way.", hint, ExitCode.NEEDS_PERSON)
     target = Target(state.base, repo.refs.get(state.base), Checkout.of_branch(repo, state.base))
     if target.tip is None and target.checkout is None:
@@ -103,14 +104,18 @@ def deliver(ledger: Ledger, target: Target, built: Squash, how: FinishMode) -> E
     ]
     if checkout and (paths := checkout.overlaps(changes)):
         return _overlap(_listed(paths), how)
+    let_go = {path for record in standing.history.live for path in record.untracked}
+    untracked = [path for path, _, new in changes if not new and path in let_go]
     commit = None
     if how == "apply":
         assert checkout
         before = checkout.staged(change.path for change in changes)
         tree = repo.objects.edit(built.base_tree, {path: new for path, _, new in changes})
-        if (obstacle := checkout.carry(repo, built.base_tree, tree)) is not None:
+        with preserving(checkout.path / path for path in untracked):
+            obstacle = checkout.carry(repo, built.base_tree, tree)
+        if obstacle is not None:
             return _overlap([obstacle], how)
-        checkout.stage(before)
+        checkout.stage(before | dict.fromkeys(untracked))
     elif built.tree != built.base_tree:
         parents = [target.tip] if target.tip else []
         commit = repo.write_commit(built.tree, parents, squash.message(standing), public=True)
@@ -121,7 +126,10 @@ def deliver(ledger: Ledger, target: Target, built: Squash, how: FinishMode) -> E
         standing.session.write(f"Squash as {commit[:12]}", remember)
         try:
             if checkout:
-                checkout.fast_forward(commit, {path: repo.objects.entry(built.tree, path) for path in left})
+                with preserving(checkout.path / path for path in untracked):
+                    checkout.fast_forward(
+                        commit, {path: repo.objects.entry(built.tree, path) for path in left}
+                    )
             else:
                 repo.refs.update(Update(str(target.ref), commit, target.tip))
         except GitError as error:
