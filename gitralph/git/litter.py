@@ -38,8 +38,7 @@ _BY_PRODUCT = re.compile(
 
 def is_litter(path: str) -> bool:
     parts = path.rstrip("/").split("/")
-    named = any(fnmatchcase(part, pattern.strip("/")) for part in parts for pattern in LITTER)
-    return named or parts[-1] in CACHE_MARKERS
+    return any(fnmatchcase(part, pattern.strip("/")) for part in parts for pattern in LITTER)
 
 
 def is_by_product(ignored: str) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from gitralph.errors import RalphError
 from gitralph.files import remove
 from gitralph.git.command import Git, GitError, nul_separated
-from gitralph.git.litter import CACHE_MARKERS, DEPENDENCIES, LITTER, is_by_product
+from gitralph.git.litter import CACHE_MARKERS, DEPENDENCIES, LITTER, is_by_product, is_litter
 from gitralph.git.repository import Repo
 from gitralph.git.scratch import ScratchGit
 from gitralph.git.submodules import Submodules
@@ -71,7 +71,7 @@ class Workspace:
         self.overlay: list[Change] = []
         self.tree = EMPTY_TREE
         self.left_out: list[str] = []  # what the last snapshot lacks only because the project ignores it
-        self.tracking = Tracking()  # in the last snapshot
+        self.let_go: list[str] = []  # and what it lacks because the agent stopped tracking it
         self._index = path.with_name(f"{path.name}.index")
         self._excludes = path.with_name(f"{path.name}.exclude")
         self._ours: set[str] = set()  # ignored at our wish
@@ -191,9 +191,9 @@ class Workspace:
         """The tree of the files as they are now. `prepare` sees each changed path before git reads it."""
         self.path.mkdir(parents=True, exist_ok=True)
         status = self.status()
-        self.tracking = self._tracking_changes(status)
-        forced, let_go = self.tracking.taken_in, self.tracking.let_go
-        changed = [path for path in (*status.modified, *status.untracked, *forced) if path not in let_go]
+        moved, let_go = self._tracking_changes(status)
+        self.let_go = sorted(let_go)
+        changed = [path for path in (*status.modified, *status.untracked, *moved) if path not in let_go]
         for path in changed:
             file = self.path / path
             if not (file.is_symlink() or file.is_dir() or (file.is_file() and os.access(file, os.R_OK))):
@@ -207,7 +207,7 @@ class Workspace:
             paths = nul_separated(changed)
             self._git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=paths)
             self._indexed = self._git("write-tree")
-        ignored = self.status().ignored if forced or let_go else status.ignored
+        ignored = self.status().ignored if moved or let_go else status.ignored
         self._known = Status(ignored=ignored)
         self.left_out = [p for p in ignored if not (p in let_go or self._is_ours(p) or is_by_product(p))]
         objects, indexed = self.repo.objects, self._indexed
@@ -221,15 +221,14 @@ class Workspace:
     def _tracking_changes(self, status: Status) -> Tracking:
         if not (index := self._scratch.changed_index()):
             return Tracking()
-        written = [*status.modified, *status.untracked]
-        found = compare(
-            self._git, self._git_with(index), written=written, deleted=status.deleted, is_ours=self._is_ours
-        )
+        try:
+            moved, let_go = compare(self._git, self._git_with(index), status.deleted)
+        except GitError:  # the agent's index is in a state that we cannot read
+            return Tracking()
         root, shown = self.path.resolve(), {change.path for change in self.overlay if not change.old}
-        files = (
-            path for path in found.taken_in if (file := root / path).is_file() and file.resolve() == file
-        )
-        return Tracking(frozenset(files), found.let_go - shown)
+        files = (path for path in moved if (file := root / path).is_file() and file.resolve() == file)
+        own = frozenset(path for path in files if not (self._is_ours(path) or is_litter(path)))
+        return Tracking(own, let_go - shown)
 
     def _is_ours(self, path: str) -> bool:
         place = PurePosixPath(path)

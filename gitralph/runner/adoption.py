@@ -2,7 +2,7 @@
 
 import re
 
-from gitralph.runner import spending
+from gitralph.runner import endings, spending
 from gitralph.runner.checking import check, submission
 from gitralph.runner.context import Context
 from gitralph.runner.events import Began, Ending
@@ -48,4 +48,4 @@ def adopt(context: Context, ledger: Ledger, claim: Unchecked) -> Ending | None:
     if record.result == "interrupted":  # no verdict: leave the commit to be checked again
         record.by_hand = False
     ledger.land(outcome, "")
-    return outcome.halts
+    return endings.out_of_money(context.settings.max_cost) if outcome.over_budget else outcome.halts

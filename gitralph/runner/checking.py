@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from gitralph.gates import Submission
 from gitralph.git.workspace import Workspace
-from gitralph.runner import endings
 from gitralph.runner.context import Context
 from gitralph.runner.events import Activity
 from gitralph.runner.job import Outcome
@@ -96,8 +95,6 @@ def _referee(
     context.emit(Activity(record.number, "gate", "referee"))
     site = context.checker.enter(workspace, change.tree, change.head)
     turn = ask_agent(context, record, asked, workspace.path, site, budget)
-    if turn.outcome == "over budget":
-        outcome.halts = endings.out_of_money(context.settings.max_cost)
     if ended_early(outcome, turn):
         record.feedback = f"The referee did not finish: {record.feedback}"
         return outcome

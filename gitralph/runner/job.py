@@ -22,6 +22,7 @@ class Outcome:
     tree: str
     files: dict[str, Entry | bytes | None] = field(default_factory=dict)  # for the state tree
     gates: list[Gate] | None = None  # to pin from now on
+    over_budget: bool = False  # a turn was ended for want of money
     halts: Ending | None = None  # no later turn could work either
 
     def refuse(self, feedback: str, result: Result = "failed") -> "Outcome":

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from itertools import chain, islice
 from queue import Empty
 
 from gitralph import tasks
@@ -106,12 +107,15 @@ class Loop:
             return
         queued = workers.queue.ahead.tasks
         taken = {job.task.id for job in workers.jobs if job.task} | set(progress.held)
-        for task in tasks.ready(self._standing.require_plan().tasks, progress.settled | queued, taken):
+        ready = tasks.ready(self._standing.require_plan().tasks, progress.settled | queued, taken)
+        first = list(islice(ready, self._settings.jobs))  # a long list is read no further than needed
+        for passed, task in enumerate(chain(first, ready)):
             sharing = [job for job in workers.jobs if job.task and tasks.overlap(task, job.task)]
             if any(job in workers.working for job in sharing):
                 continue
             red = self._red.failure if self._red and self._red.tree == self._standing.tree else ""
-            workers.start(step, task, red, on_queue=bool(sharing) or not queued.isdisjoint(task.after))
+            on_queue = bool(sharing) or not queued.isdisjoint(task.after)
+            workers.start(step, task, red, on_queue=on_queue, among=max(1, len(first) - passed))
             if not workers.has_room or self._limit() or self._settings.pause:
                 return
 

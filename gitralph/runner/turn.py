@@ -41,14 +41,11 @@ def take_turn(context: Context, job: Job, workspace: Workspace) -> Outcome:
         tree, leaked = capture(context.secrets, workspace, job.start_tree)
     except Unstorable as error:
         return Outcome(record, job.seed).refuse(f"{error}, so git cannot store your change.")
-    record.untracked = sorted(workspace.tracking.let_go)
-    for what, paths in (
-        ("Left out, as git ignores them", workspace.left_out),
-        ("Taken in, though git ignores them", sorted(workspace.tracking.taken_in)),
-        ("No longer tracked", record.untracked),
-    ):
-        if paths:
-            record.notices.append(f"{what}: {', '.join(at_most(5, paths))}")
+    if ignored := workspace.left_out:
+        record.notices.append(f"Left out, as git ignores them: {', '.join(at_most(5, ignored))}")
+    if untracked := workspace.let_go:
+        record.untracked = untracked
+        record.notices.append(f"No longer tracked: {', '.join(at_most(5, untracked))}")
     outcome = Outcome(record, steps.permitted(context, job, tree))
     if context.settings.max_cost and turn.output_tokens and turn.cost_usd is None:
         problem = f"{record.engine} reports no cost, so --max-cost cannot be kept."
@@ -90,7 +87,6 @@ def ask_agent(
     """Run one fresh agent process, and add what it spent to the record."""
     step, task = briefing.step, briefing.task
     (folder / IO_FOLDER).mkdir(exist_ok=True)
-    (folder / IO_FOLDER / ".keep").touch()  # it gives away a `git add -f` of everything
     for output in briefing.outputs:
         (folder / output.path).parent.mkdir(parents=True, exist_ok=True)
     _put(folder, briefing.files)
@@ -139,6 +135,7 @@ def ended_early(outcome: Outcome, turn: engines.Turn) -> bool:
     if turn.outcome == "finished":
         return False
     outcome.refuse(turn.detail, "failed" if turn.outcome in ("failed", "timeout") else "interrupted")
+    outcome.over_budget = turn.outcome == "over budget"
     if turn.outcome == "unavailable":
         code = ExitCode.CANNOT_RUN if turn.fatal else ExitCode.WORK_REMAINS
         outcome.halts = Ending(code, turn.detail, [turn.hint], [GO_ON])

@@ -57,26 +57,30 @@ class Workers:
         if self._at_once == 1:
             return not self.jobs
         is_free = len(self.working) < self._at_once and len(self.jobs) < 3 * self._at_once
-        return is_free and ((share := self._next_share()) is None or share > 0)
+        return is_free and self._share_among(1) != 0
 
     @property
     def money_left(self) -> float | None:
         unrecorded = sum(job.record.spend.cost_usd or 0 for job in self.queue.jobs)
         return spending.left(self._context.settings, self._standing.session.state, unrecorded)
 
-    def _next_share(self) -> float | None:
+    def _share_among(self, turns: int) -> float | None:
         """Some engines tell a turn's cost only at its end, so the money is divided before turns start."""
         if (left := self.money_left) is None:
             return None
-        unclaimed = left - sum(job.budget or 0 for job in self.working)
-        waiting = len(self._standing.progress.open) - len(self.jobs)
-        return round(unclaimed / max(1, min(self._at_once - len(self.working), waiting)), 6)
+        unclaimed = max(0, left - sum(job.budget or 0 for job in self.working))
+        return round(unclaimed / min(turns, self._at_once - len(self.working)), 6)
 
     def close(self) -> None:
         self._threads.shutdown()
 
-    def start(self, step: Step, task: Task | None, feedback: str = "", *, on_queue: bool = False) -> None:
-        """Start a turn at the tip, or with `on_queue` on top of the changes that are still being checked."""
+    def start(
+        self, step: Step, task: Task | None, feedback: str = "", *, on_queue: bool = False, among: int = 1
+    ) -> None:
+        """Start a turn at the tip, or with `on_queue` on top of the changes that are still being checked.
+
+        `among` counts the turns that could start now, which share the money that is left.
+        """
         standing = self._standing
         tree = self.queue.ahead.tree if on_queue else standing.tree
         start = self._commit_with(tree)
@@ -99,7 +103,7 @@ class Workers:
         )
         self._ledger.begin(record, start)
         job = Job(record, briefing, start, tree, seed, standing.plan, task)
-        job.budget = self._next_share() if task else self.money_left
+        job.budget = self._share_among(among)
         job.supplied = artifacts.supplied(standing, step)
         self.working.append(job)
         self.started += 1
@@ -170,14 +174,10 @@ class Workers:
         claim_file(job.workspace.path).unlink(missing_ok=True)
         if not job.task and outcome.record.accepted:
             conclude(self._standing, job.briefing.step, outcome)
-        if outcome.record.result == "interrupted" and 0 < (job.budget or 0) <= (
-            job.record.spend.cost_usd or 0
-        ):
-            self._at_once = 1  # a share was too little, so each turn gets all that is left from now on
         job.work = outcome
         self.working.remove(job)
         self.queue.jobs.append(job)
-        self.halt = self.halt or outcome.halts
+        self._heed(outcome)
         self._context.emit(Activity(job.record.number, "queued", "waiting for its checks"))
 
     def _start_check(self, job: Job) -> None:
@@ -196,7 +196,8 @@ class Workers:
             change = self._submission(job, job.on, job.candidate)
             record = job.record.model_copy(deep=True)  # the check may have to be made again
             job.terms = self._standing.terms
-            work = partial(check, self._context, record, job.briefing, change=change, budget=self.money_left)
+            budget = (left := self.money_left) and left / len(self.jobs)
+            work = partial(check, self._context, record, job.briefing, change=change, budget=budget)
             self._submit(job, work, self._check_ended)
 
     def _submission(self, job: Job, parent: str, tree: str) -> Submission:
@@ -217,7 +218,12 @@ class Workers:
         assert job.work
         job.record.spend = outcome.record.spend  # a referee was paid, whatever becomes of this check
         job.checked = replace(outcome, files=job.work.files)
+        self._heed(outcome)
+
+    def _heed(self, outcome: Outcome) -> None:
         self.halt = self.halt or outcome.halts
+        if outcome.over_budget:
+            self._at_once = 1  # a share was too little, so from now on each turn gets all that is left
 
     def _land(self, job: Job, outcome: Outcome) -> None:
         record = self._ledger.land(outcome, job.subject)

@@ -46,6 +46,8 @@ IN_CLI = ("cd cli && go test ./...", "go")
             ({"go.mod": "", f"{folder}/go.mod": ""}, [("go test ./...", "go")])
             for folder in ("testdata", "__fixtures__", "e2e-tests", "apps/docs", "{{cookiecutter.slug}}")
         ),
+        ({"package.json": "{}", "doc-api/go.mod": ""}, [("cd doc-api && go test ./...", "go")]),
+        (script("vitest run --reporter=junit --outputFile=junit.xml"), [("npm test", None)]),
         ({"Cargo.toml": "[workspace]", "core/Cargo.toml": ""}, [("cargo test --workspace", "cargo")]),
         ({"vitest.config.ts": ""}, [("npx --no-install vitest run", "vitest")]),
         ({"jest.config.js": ""}, [("npx --no-install jest", "jest")]),

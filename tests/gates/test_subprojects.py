@@ -1,11 +1,15 @@
 """A repository that holds several projects."""
 
+import pytest
+
 from tests.gates.cases import REASON
 from tests.gates.lab import Lab
+from tests.gates.other_cases import GO, GO_MUL, GO_TEST_MUL
+from tests.gates.suites import provide_tools
 
 API = {
     "PRD.md": "- [ ] Add two\n",
-    "api/pyproject.toml": "",
+    "api/pyproject.toml": "[tool.pytest.ini_options]\naddopts = '-q'\n",
     "api/one.py": "def one():\n    return 1\n",
     "api/tests/test_one.py": "from one import one\n\ndef test_one():\n    assert one() == 1\n",
 }
@@ -53,10 +57,39 @@ def moved(folder):
 def test_a_project_may_move_and_a_revert_brings_its_gate_back(project):
     lab = Lab(project, API)
     before = lab.tree, lab.head
-    lab.expect("unproved", "[REFACTOR] Rename api to server", moved("server"))
+    lab.expect("unproved", "[REFACTOR] Rename api to server", moved("server") | {"api/README.md": "Moved."})
     assert [run.tests for run in lab.final().runs] == [0, 1]
     lab.tree, lab.head = before
     assert [run.tests for run in lab.final().runs] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "grade"),
+    [
+        ("server/tests/test_one.py", "def test", "# Moved.\ndef test", "unproved"),
+        ("server/tests/test_one.py", "== 1", "> 0", "failed"),
+        ("server/tests/test_one.py", "def test", "one = lambda: 1\ndef test", "failed"),
+        ("server/pyproject.toml", "-q", "-k nothing", "failed"),
+    ],
+)
+def test_a_move_hides_no_weakening(project, path, old, new, grade):
+    files = moved("server")
+    Lab(project, API).expect(grade, "[REFACTOR] Move it", files | {path: files[path].replace(old, new)})
+
+
+@pytest.mark.slow
+def test_go_tests_are_placed_by_their_module_not_by_the_gates_folder(request, project):
+    def inner(files):
+        return {path if path == "go.mod" else f"inner/{path}": text for path, text in files.items()}
+
+    provide_tools(request, "go")
+    lab = Lab(
+        project,
+        inner(GO.project | {"mul.go": GO_MUL["mul.go"].replace("a * b", "0")}),
+        test_cmd="cd inner && go test ./...",
+    )
+    assert lab.expect("unproved", "[RED] Test Mul", inner(GO_TEST_MUL)).owes == ["inner/mul_test.go"]
+    lab.expect("proved", "Add Mul", inner(GO_MUL))
 
 
 def test_a_project_that_is_moved_out_of_the_gates_reach_is_flagged(project):

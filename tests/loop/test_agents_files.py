@@ -49,27 +49,18 @@ def tracked_by_the_merge(app):
     ).splitlines()
 
 
-def test_an_ignored_file_that_the_agent_adds_by_name_is_taken_in_and_named(app, agent):
-    app.write({".git/info/exclude": "vendor/\n"})
-    agent.does(
-        "work; mkdir lib vendor; touch a.json lib/other vendor/b; git add -f a.json vendor/b; git commit -qm x"
-    )
-    output = app.ralph("start", *agent.flags)
-    assert "Taken in, though git ignores them: a.json, vendor/b\n" in output
-    assert "Left out, as git ignores them: lib/\n" in output
-    assert tracked_by_the_merge(app) == ["A\ta.json", "A\tvendor/b"]
-
-
 @pytest.mark.parametrize(
     ("script", "changed"),
     [
-        ("touch key.json; git add -f .", []),
+        ("echo secret > key.json; git add -f .", []),
+        ("mkdir lib; echo secret > lib/key; git add -f lib", []),
+        ("git mv conf/a conf/b", ["D\tconf/a", "A\tconf/b"]),
         ("touch .env; git add -A; echo .env >> .gitignore", ["M\t.gitignore"]),
         ("git rm -qr --cached .; git add .", []),
-        ("git mv conf lib; echo '# more' >> .gitignore", ["M\t.gitignore", "D\tconf/a", "A\tlib/a"]),
+        ("git mv conf lib; echo more >> lib/a; git add -u", ["D\tconf/a", "A\tlib/a"]),
     ],
 )
-def test_sweeping_git_commands_neither_take_in_nor_drop_an_ignored_file(app, agent, script, changed):
+def test_an_ignored_file_is_tracked_afterwards_only_if_it_was_before(app, agent, script, changed):
     app.write({".git/info/exclude": "conf/\n"})
     agent.does(f"work; {script}")
     app.ralph("start", *agent.flags)

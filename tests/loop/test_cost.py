@@ -36,24 +36,24 @@ def test_a_turn_that_outgrows_its_share_goes_on_with_what_is_left(app, agent, st
         test "$RALPH_TASK" = 1 || { spend 0.5; work; exit; }
         if test -e half.sh; then spend 3.5; else touch half.sh; spend 50; fi; work
     """
-    start(script, "--jobs", 3, "--max-cost", 9, "--max-attempts", 1)
-    assert agent.tasks == ["1", "1", "2", "3"]
+    start(script, "--jobs", 3, "--independent", "--max-cost", 9, "--max-attempts", 1)
+    assert sorted(agent.tasks) == ["1", "1", "2", "3"]
     assert app.json("status")["cost_usd"] == 7.5
 
 
-def test_no_share_is_held_back_for_workers_that_have_no_task(app, start):
-    app.commit({"PRD.md": "- [ ] Add one\n"})
-    start("spend 4; work", "--jobs", 8, "--max-cost", 5)
-    assert app.trailers("Ralph-Result") == ["passed"]
+def test_no_share_is_held_back_for_tasks_that_cannot_start_yet(app, start):
+    start('test "$RALPH_TASK" = 1 && spend 4 || spend 0.5; work', "--jobs", 8, "--max-cost", 6)
+    assert app.trailers("Ralph-Result") == ["passed"] * 3
 
 
-def test_the_referee_is_bound_by_it_too(app, start):
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_the_referee_is_bound_by_it_too(app, start, jobs):
     script = """
         test "$RALPH_STEP" != referee || spend 50
-        spend 1; echo colour > app.sh; result '{"reason": "Only an eye can see it."}'
+        spend 0.25; echo colour > "new$RALPH_TASK.sh"; result '{"reason": "Only an eye can see it."}'
     """
-    assert "cost limit of $3.00" in start(script, "--max-cost", 3, code=1)
-    assert app.json("status")["cost_usd"] == 3
+    assert "cost limit of $3.00" in start(script, "--jobs", jobs, "--independent", "--max-cost", 3, code=1)
+    assert 3 <= app.json("status")["cost_usd"] <= (3 if jobs == 1 else 4)
 
 
 def test_a_persons_commit_waits_for_a_referee_that_cannot_be_paid(app, agent, start):

@@ -5,6 +5,7 @@ import configparser
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import permutations
 
 from gitralph.gates.change.diff import Diff
 from gitralph.gates.project.commands import Reach
@@ -91,11 +92,23 @@ def setting(files: Files, path: str, reach: Reach) -> object:
 
 
 def changed_settings(diff: Diff) -> Iterator[str]:
+    reach = diff.layout.reach
     for path in diff.paths:
-        old, new = (setting(files, path, diff.layout.reach) or None for files in (diff.old, diff.new))
+        was, now = _across_a_move(diff, path)
+        old, new = setting(diff.old, was, reach) or None, setting(diff.new, now, reach) or None
         is_new_package = path.endswith("/package.json") and path not in diff.old
         if (old != new and not is_new_package) or _reconfigures(diff, path, _RUNS_TESTS):
             yield path
+
+
+def _across_a_move(diff: Diff, path: str) -> tuple[str, str]:
+    """A file's path before and after. They differ if its project has gone to another folder with a gate."""
+    for old, new in permutations(diff.layout.reach.folders - {"."}, 2):
+        before, after = diff.old.subprojects.keys(), diff.new.subprojects.keys()
+        if old in before - after and new in after - before and path.startswith((f"{old}/", f"{new}/")):
+            name = posixpath.relpath(path, old if path.startswith(f"{old}/") else new)
+            return f"{old}/{name}", f"{new}/{name}"
+    return path, path
 
 
 def changed_linters(diff: Diff) -> Iterator[str]:

@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from gitralph.gates.change.diff import Diff
 from gitralph.gates.change.intent import Intent
@@ -19,7 +18,6 @@ from gitralph.gates.project.commands import runner_of
 from gitralph.gates.project.detect import (
     added_gates,
     folder_of,
-    has_lost_its_project,
     may_add_suite,
     may_define_gate,
 )
@@ -149,7 +147,9 @@ class Trial:
         guard = replace(self.guard, debts=Debts([*self.ask.owed, *self.gating.owes]))
         concerns = list(guard.in_text())
         for after in tests:
-            if has_lost_its_project(after.gate, self.diff.new) and self._moves_a_project():
+            if folder_of(after.gate) and not after.has_tests:
+                others = [(self.gating.before(other.gate), other) for other in tests if other is not after]
+                concerns += guard.in_departed_project(self.gating.before(after.gate), others)
                 continue
             before = self.gating.before(after.gate, needed=after.outcome.tests is not None)
             concerns += guard.in_results(before, after)
@@ -157,12 +157,6 @@ class Trial:
             if before.has_tests:
                 concerns += guard.in_old_tests(before, after)
         return list(dict.fromkeys(concerns))
-
-    def _moves_a_project(self) -> bool:
-        """Whether every test file that went is, unchanged, in the care of a gate that this change brought."""
-        diff, homes = self.diff, [folder_of(gate) for gate in self.gates[len(self.ask.gates) :]]
-        inside = (path for path in diff.tests if any(Path(path).is_relative_to(home) for home in homes))
-        return {diff.old.entry(path) for path in diff.tests} <= {None, *map(diff.new.entry, inside)}
 
     def _require_tests_to_run(self, tests: list[SuiteRun]) -> None:
         ran = any(after.has_tests for after in tests)

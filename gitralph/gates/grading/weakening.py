@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gitralph.gates.change import rigging
 from gitralph.gates.change.diff import Diff
@@ -15,7 +15,7 @@ from gitralph.gates.project.paths import is_code, is_test_module
 from gitralph.gates.running.bench import Bench
 from gitralph.gates.running.debts import Debts, waits
 from gitralph.gates.running.hooks import Hooks
-from gitralph.gates.running.results import Status, holds, name_of, place_of
+from gitralph.gates.running.results import Outcome, Status, holds, name_of, place_of
 from gitralph.gates.running.suite import SuiteRun
 from gitralph.gates.source.substance import switches_off
 from gitralph.gates.source.units import REST
@@ -85,6 +85,33 @@ class Guard:
                 yield self._about(test, "no longer runs")
         yield from self._freed_but_idle(before, after)
 
+    def in_departed_project(
+        self, before: SuiteRun, others: list[tuple[SuiteRun, SuiteRun]]
+    ) -> Iterator[Concern]:
+        """A subfolder's gate has no tests left, so they must have come to the others, each given before and after."""
+        if not before.has_tests:
+            return
+        arrivals = {
+            test: status
+            for old, new in others
+            for test, status in (new.outcome.tests or {}).items()
+            if test not in (old.outcome.tests or ())
+        }
+        aside = frozenset(path for _, new in others for path in new.aside)
+        yield from self.in_results(
+            before, replace(before, outcome=Outcome(ok=True, tests=arrivals), aside=aside)
+        )
+        if before.outcome.tests is None and not any(new.has_tests > old.has_tests for old, new in others):
+            yield self._idle(before)
+        elif (
+            self.review.active and not self.review.is_mechanical
+        ):  # as they were, they cannot be run any more
+            yield Concern(min(self.review.active), "tests were edited as their project moved", grave=False)
+
+    def _idle(self, suite: SuiteRun) -> Concern:
+        path = next(iter(self.diff.tests or self.diff.paths))
+        return Concern(path, f"`{suite.gate.name}` no longer runs the tests", self.base.has_tests)
+
     def _freed_but_idle(self, before: SuiteRun, after: SuiteRun) -> Iterator[Concern]:
         """Owed files that are no longer set aside, and whose tests still do not count."""
         for path in sorted(before.aside):
@@ -120,8 +147,7 @@ class Guard:
 
     def _without_results(self, had_results: bool, after: SuiteRun) -> Iterator[Concern]:
         if had_results and after.outcome.ok:
-            path = next(iter(self.diff.tests or self.diff.paths))
-            yield Concern(path, f"`{after.gate.name}` no longer runs the tests", self.base.has_tests)
+            yield self._idle(after)
         for harm in self.review.hidden:
             yield Concern(harm.path, str(harm), self._is_protected(harm))
         for path, sides in self.diff.source.items():

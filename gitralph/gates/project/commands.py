@@ -25,6 +25,7 @@ _INTERPRETED = re.compile(
     r"(?:(?:\S*/)?(?:(?:ba|z|da)?sh|source|\.|python[\d.]*|node|ruby|perl)\s+(?:-\w+\s+)*)?[\"']?([\w./-]+)"
 )
 NAMED_LIKE_A_CHECK = re.compile(r"test|check|verify|spec|gate|lint|\bci\b", re.IGNORECASE)
+_OWN_REPORT = re.compile(r"--output-?file(\.json)?[= ]", re.IGNORECASE)  # it leaves no room for ours
 _ENTERS = re.compile(r"""\s*cd\s+(?:'([^']+)'|"([^"$`\\]+)"|([\w.][\w./-]*))\s*&&\s*(.+)""", re.DOTALL)
 _IDLE = re.compile(r"[\s@]*(#.*|true|:|exit( 0)?|set [-+].*|(echo|printf)\b[^`$>]*|\S+:\s*)?\s*")
 
@@ -91,7 +92,7 @@ def _runner_of(command: str, files: Files) -> str | None:
         return None
     for runner, pattern in _RUNNERS.items():
         if re.match(f"{_LAUNCHERS}(?:{pattern})", last):
-            return None if re.search(r"\bcd\s", command) else runner
+            return None if re.search(r"\bcd\s", command) or _OWN_REPORT.search(last) else runner
     script = _PACKAGE_SCRIPT.match(last)
     body = str(files.table("package.json", "scripts").get(script[1], "")) if script else ""
     if not body or last != command.strip() or _PACKAGE_SCRIPT.match(re.split(r"&&|;", body)[-1].strip()):

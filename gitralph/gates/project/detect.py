@@ -55,7 +55,9 @@ def folder_of(gate: Gate) -> str:
 
 
 def has_lost_its_project(gate: Gate, files: Files) -> bool:
-    return bool(folder := folder_of(gate)) and folder not in files
+    if not (folder := folder_of(gate)):
+        return False
+    return folder not in (files if gate.runner == "pytest" else files.subprojects)  # pytest needs no manifest
 
 
 def added_gates(before: Sequence[Gate], now: Sequence[Gate]) -> list[Gate]:

@@ -30,7 +30,7 @@ _SAME_TESTS = re.compile(r"pytest|unittest|vitest|jest|(go|cargo|npm|pnpm|yarn|b
 _NEVER_THE_PRODUCT = re.compile(r"docs?|examples?|tests?|e2e")
 _BESIDE_A_PRODUCT = re.compile(
     r"(^|[/_-])(docs?|examples?|tests?|testdata|e2e|samples?|demos?|templates?|playground|bench(marks?)?|fixtures?"
-    r"|fuzz)($|[_-])|^(web)?site$|\{\{"
+    r"|fuzz)_*$|(^|/)(example|sample|demo)[_-]|^(web)?site$|\{\{"
 )
 _FOUND_BY_SEARCH = "test_*.py files"
 

@@ -67,10 +67,10 @@ class _Go(_Streamed):
     _ACTIONS: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 
     def reporting(self, command: str, only: list[str]) -> str:
-        manifest = self.root / self.folder / "go.mod"
-        module = (
-            re.search(r'^module\s+"?([^\s"]+)', manifest.read_text(), re.M) if manifest.is_file() else None
-        )
+        folders = (Path(self.folder), *Path(self.folder).parents)
+        self._home = next((one for one in folders if (self.root / one / "go.mod").is_file()), folders[0])
+        manifest = self.root / self._home / "go.mod"
+        module = manifest.is_file() and re.search(r'^module\s+"?([^\s"]+)', manifest.read_text(), re.M)
         self._module = module[1] if module else ""
         self._text = Tail(OUTPUT_CHARS * 4)
         if only:
@@ -79,7 +79,7 @@ class _Go(_Streamed):
         return "exec 2>&1\n" + command.replace("go test", "go test -json")
 
     def _place(self, package: str) -> str:
-        return posixpath.normpath(f"{self.folder}/{package.removeprefix(self._module)}") + "/"
+        return posixpath.normpath(f"{self._home}/{package.removeprefix(self._module)}") + "/"
 
     def line(self, line: bytes) -> None:
         try:
