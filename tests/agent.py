@@ -41,7 +41,7 @@ class Agent:
     def as_engine(self, engine, then=""):
         """A line of settings that runs the script, with that engine's arguments, in place of its program."""
         program = self.folder / engine
-        program.write_text(f'#!/bin/sh\n{self.command} "$@" || exit\n{then}\n')
+        program.write_text(f'#!/bin/sh\n{self.command} "$@"\n{then}\n')
         program.chmod(0o755)
         return f'engines.{engine}.path = "{program}"\n'
 
