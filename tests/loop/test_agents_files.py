@@ -67,6 +67,13 @@ def test_an_ignored_file_is_tracked_afterwards_only_if_it_was_before(app, agent,
     assert tracked_by_the_merge(app) == changed
 
 
+def test_an_included_file_or_litter_never_passes_for_a_moved_one(app, agent):
+    app.write({"own/a": "mine\n", ".worktreeinclude": "own/a\n", ".git/info/exclude": "own/\n"})
+    agent.does("work; mkdir node_modules; git mv conf/a node_modules; git add -f own/a; git commit -qm mine")
+    app.ralph("start", *agent.flags)
+    assert tracked_by_the_merge(app) == ["D\tconf/a"]
+
+
 @pytest.mark.parametrize("finish", ["merge", "apply"])
 def test_a_file_that_is_no_longer_tracked_stays_in_the_users_checkout(app, agent, finish):
     (app.root / "conf/a").chmod(0o600)

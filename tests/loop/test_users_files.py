@@ -101,8 +101,9 @@ def test_a_task_file_that_was_stashed_at_the_finish_is_not_done_over(loose, agen
 )
 def test_only_a_spec_folder_is_stored_whole_and_the_banner_says_so(app, agent, folder, carried):
     files = {"tasks.md": ONE, "design.md": "design\n", "hr/pay.md": "private\n", "key.json": "{}\n"}
-    app.write({f"{folder}/{name}": text for name, text in {**files, "research.md": "ignored\n"}.items()})
-    app.write({".git/info/exclude": "research.md\n"})
+    files |= dict.fromkeys(("a.private.md", "research.md"), "ignored\n")
+    app.write({f"{folder}/{name}": text for name, text in files.items()})
+    app.write({".git/info/exclude": "*.private.md\nresearch.md\n"})
     preview = app.ralph("start", *agent.flags, "--prd", folder, "--workflow", "speckit", "--dry-run")
     output = app.ralph("start", *agent.flags, "--prd", f"{folder}/tasks.md", "--name", "s")
     stored = app.git("ls-tree", "-r", "--name-only", f"ralph/s/state:carried/{folder}").split()
