@@ -71,8 +71,8 @@ def uncommitted(repo: Repo, state: State, workflow: Workflow) -> dict[str, bytes
                 or data == repo.objects.read(start, path)
             ):
                 continue
-            is_shared = is_prose(path) and (file.name in workflow.writers or _all_are_ignored(repo, place))
-            if is_shared or not repo.is_ignored(path):
+            is_wanted = file.name in workflow.writers or not repo.is_ignored(path)
+            if is_wanted or (is_prose(path) and _all_are_ignored(repo, place)):
                 found[path] = data
     return found
 
