@@ -8,7 +8,7 @@ from dataclasses import replace
 from gitralph import text
 from gitralph.config import ModelChoice, Settings
 from gitralph.engines import holds
-from gitralph.engines.attempt import Attempt, Bill, CutShort
+from gitralph.engines.attempt import Attempt, Bill
 from gitralph.engines.events import AgentEvent, Error, Limit, Switched
 from gitralph.engines.roster import Agent, Roster
 from gitralph.engines.stream import Failure
@@ -104,12 +104,12 @@ class Agents:
         )
 
 
-def _judge(ending: Failure | CutShort | None, agent: Agent) -> Turn:
+def _judge(ending: Failure | Turn | None, agent: Agent) -> Turn:
     match ending:
         case None:
             return Turn("finished")
-        case CutShort():
-            return Turn(ending.outcome, ending.message, ending.hint)
+        case Turn():
+            return ending
         case Limit():
             hint = "Run `git ralph start` again later, or configure a `fallback`."
             return Turn("unavailable", f"{agent} is still unavailable: {ending.message}", hint)

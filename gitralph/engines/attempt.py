@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 from gitralph import process, text
 from gitralph.config import Price, Settings
@@ -12,7 +11,7 @@ from gitralph.engines.engine import Call
 from gitralph.engines.events import AgentEvent, Cost, Limit, Tokens
 from gitralph.engines.roster import Agent
 from gitralph.engines.stream import Failure, Stream
-from gitralph.engines.turn import Request
+from gitralph.engines.turn import Request, Turn
 
 
 @dataclass(frozen=True)
@@ -31,15 +30,6 @@ class Bill:
         return Bill(tokens or self.tokens, self.usd if usd is None else usd + (self.usd or 0))
 
 
-@dataclass(frozen=True)
-class CutShort:
-    """One of the user's limits ended the turn."""
-
-    outcome: Literal["timeout", "over budget"]
-    message: str
-    hint: str
-
-
 class Attempt:
     """`stream` and `spend` are up to date however `run` ends."""
 
@@ -50,12 +40,10 @@ class Attempt:
         self.stream = agent.engine.stream(emit)
         self._request, self._before, self._emit = request, spent, emit
 
-    def run(self, settings: Settings, supervision: process.Supervision) -> Failure | CutShort | None:
-        """Why the turn is not finished, if it is not. Raises Interrupted."""
+    def run(self, settings: Settings, supervision: process.Supervision) -> Failure | Turn | None:
+        """Why it did not finish: a failure, or the turn as one of the user's limits ended it. Raises Interrupted."""
         agent, request, stream = self.agent, self._request, self.stream
-        over_budget = CutShort(
-            "over budget", "The turn used up its part of the cost limit.", "Raise --max-cost."
-        )
+        over_budget = Turn("over budget", "The turn used up its part of the cost limit.")
         if self._out_of_money():
             return over_budget
         launch = agent.engine.launch(self._call(settings))
@@ -79,7 +67,7 @@ class Attempt:
             return None
         if exit.timed_out and not isinstance(stream.failure, Limit):
             late = f"The agent did not finish within {text.duration(settings.timeout)}."
-            return CutShort("timeout", late, "Split the task, or raise --timeout.")
+            return Turn("timeout", late, "Split the task, or raise --timeout.")
         return over_budget if self._out_of_money() else stream.conclude(exit)
 
     def _call(self, settings: Settings) -> Call:

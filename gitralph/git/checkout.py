@@ -180,14 +180,10 @@ class Checkout:
         return self.git.maybe(*switch) is not None
 
     def staged(self, paths: Iterable[str]) -> dict[str, Entry | None]:
-        entries: dict[str, Entry | None] = dict.fromkeys(paths)
-        named = entries if len(entries) < 1000 else ()  # more might not fit on a command line
-        for line in self.git.fields("ls-files", "-z", "--stage", "--", *named) if entries else ():
-            facts, _, path = line.partition("\t")
-            mode, oid, _ = facts.split()
-            if path in entries:
-                entries[path] = Entry(oid, int(mode, 8))
-        return entries
+        wanted = dict.fromkeys(paths)
+        named = wanted if len(wanted) < 1000 else ()  # more might not fit on a command line
+        found = self.git.index("--", *named) if wanted else {}
+        return {path: found.get(path) for path in wanted}
 
     def stage(self, entries: Mapping[str, Entry | None]) -> None:
         """Set index entries and leave the files alone."""

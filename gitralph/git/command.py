@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from gitralph.errors import RalphError
+from gitralph.git.types import Entry
 
 # Git exports these to hooks and aliases; inherited, they would aim our commands at the wrong worktree.
 LOCATION_VARIABLES = frozenset(
@@ -73,6 +74,15 @@ class Git:
     def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
         """The output of a command that was given `-z`."""
         return os.fsdecode(self.raw(*args, stdin=stdin)).split("\0")[:-1]
+
+    def index(self, *options: str) -> dict[str, Entry]:
+        """The entries that `ls-files` lists with these options."""
+        entries = {}
+        for line in self.fields("ls-files", "-z", "--stage", *options):
+            facts, _, path = line.partition("\t")
+            mode, oid, _ = facts.split()
+            entries[path] = Entry(oid, int(mode, 8))
+        return entries
 
     def serve(self, *args: str) -> subprocess.Popen[bytes]:
         """Start a command that answers line after line. It ends when its stdin closes."""

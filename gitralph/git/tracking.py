@@ -12,21 +12,17 @@ class Tracking(NamedTuple):
     let_go: frozenset[str] = frozenset()  # by `git rm --cached`
 
 
-def _blobs(git: Git, *options: str) -> dict[str, str]:
-    entries = (line.partition("\t") for line in git.fields("ls-files", "-z", "--stage", *options))
-    return {path: facts.split()[1] for facts, _, path in entries}
-
-
 def compare(ours: Git, theirs: Git, deleted: Collection[str]) -> Tracking:
     """`git add -f` does not count: given a folder, it sweeps up secrets too."""
-    ignored = _blobs(theirs, "--cached", "--ignored", "--exclude-standard")
+    ignored = theirs.index("--cached", "--ignored", "--exclude-standard")
     # `git rm -r --cached . && git add .` also drops what only this machine's rules ignore.
-    ignored_by_project = _blobs(ours, "--cached", "--ignored", "--exclude-per-directory=.gitignore")
-    before = _blobs(ours) if deleted and ignored else {}
-    marks = {mark for path in deleted for mark in (posixpath.basename(path), before.get(path))}
+    ignored_by_project = ours.index("--cached", "--ignored", "--exclude-per-directory=.gitignore")
+    before = ours.index() if deleted and ignored else {}
+    names = set(map(posixpath.basename, deleted))
+    blobs = {before[path].oid for path in deleted if path in before}
     moved = (
         path
-        for path, blob in ignored.items()
-        if path not in before and marks & {posixpath.basename(path), blob}
+        for path, entry in ignored.items()
+        if path not in before and (posixpath.basename(path) in names or entry.oid in blobs)
     )
     return Tracking(frozenset(moved), frozenset(ignored_by_project).difference(ignored, deleted))

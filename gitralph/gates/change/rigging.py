@@ -5,7 +5,7 @@ import configparser
 import posixpath
 import re
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import product
 
 from gitralph.gates.change.diff import Diff
 from gitralph.gates.project.commands import Reach
@@ -92,20 +92,27 @@ def setting(files: Files, path: str, reach: Reach) -> object:
 
 
 def changed_settings(diff: Diff) -> Iterator[str]:
-    reach = diff.layout.reach
+    reach, moves = diff.layout.reach, _moved_projects(diff)
     for path in diff.paths:
-        was, now = _across_a_move(diff, path)
+        was, now = _across(moves, path)
         old, new = setting(diff.old, was, reach) or None, setting(diff.new, now, reach) or None
         is_new_package = path.endswith("/package.json") and path not in diff.old
         if (old != new and not is_new_package) or _reconfigures(diff, path, _RUNS_TESTS):
             yield path
 
 
-def _across_a_move(diff: Diff, path: str) -> tuple[str, str]:
-    """A file's path before and after. They differ if its project has gone to another folder with a gate."""
-    for old, new in permutations(diff.layout.reach.folders - {"."}, 2):
-        before, after = diff.old.subprojects.keys(), diff.new.subprojects.keys()
-        if old in before - after and new in after - before and path.startswith((f"{old}/", f"{new}/")):
+def _moved_projects(diff: Diff) -> list[tuple[str, str]]:
+    """Each folder with a gate that has lost its project, with each that has gained one."""
+    folders, old, new = sorted(diff.layout.reach.folders - {"."}), diff.old, diff.new
+    left = [folder for folder in folders if folder in old.subprojects and folder not in new.subprojects]
+    came = [folder for folder in folders if folder in new.subprojects and folder not in old.subprojects]
+    return list(product(left, came))
+
+
+def _across(moves: list[tuple[str, str]], path: str) -> tuple[str, str]:
+    """A file's path before and after."""
+    for old, new in moves:
+        if path.startswith((f"{old}/", f"{new}/")):
             name = posixpath.relpath(path, old if path.startswith(f"{old}/") else new)
             return f"{old}/{name}", f"{new}/{name}"
     return path, path

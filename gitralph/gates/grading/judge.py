@@ -15,12 +15,7 @@ from gitralph.gates.grading.proof import Prover
 from gitralph.gates.grading.repaying import Repayment
 from gitralph.gates.grading.weakening import Guard
 from gitralph.gates.project.commands import runner_of
-from gitralph.gates.project.detect import (
-    added_gates,
-    folder_of,
-    may_add_suite,
-    may_define_gate,
-)
+from gitralph.gates.project.detect import added_gates, folder_of, may_add_suite, may_define_gate
 from gitralph.gates.running import hooks
 from gitralph.gates.running.bench import Bench, record
 from gitralph.gates.running.debts import Debts

@@ -103,9 +103,8 @@ class Guard:
         )
         if before.outcome.tests is None and not any(new.has_tests > old.has_tests for old, new in others):
             yield self._idle(before)
-        elif (
-            self.review.active and not self.review.is_mechanical
-        ):  # as they were, they cannot be run any more
+        elif self.review.active and not self.review.is_mechanical:
+            # With their gate gone, they cannot be run as they were.
             yield Concern(min(self.review.active), "tests were edited as their project moved", grave=False)
 
     def _idle(self, suite: SuiteRun) -> Concern:
