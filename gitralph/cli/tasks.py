@@ -6,6 +6,7 @@ import click
 from gitralph import config, git, tasks
 from gitralph.cli.shared import examples, json_option, unit_option
 from gitralph.views import tasks as view
+from gitralph.views.style import page
 
 
 @click.command(
@@ -35,4 +36,6 @@ def command(file: Path | None, as_json: bool, unit: config.Unit | None, independ
         unit=unit or settings.unit,
         independent=independent or settings.independent,
     )
-    click.echo(view.as_json(task_list) if as_json else view.as_text(task_list))
+    if as_json:
+        return click.echo(view.as_json(task_list))
+    return page(view.as_text(task_list))

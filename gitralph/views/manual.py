@@ -31,7 +31,7 @@ _REFS = {
 _ENVIRONMENT = {
     "NO_COLOR": "Turns colour off.",
     "TERM": "If it is dumb, a run prints plain lines, as it does into a pipe.",
-    "PAGER": "Shows long output.",
+    "GIT_PAGER": "Shows long output. Without it, `core.pager` does, and then `PAGER`.",
 }
 _REFERENCE = {"Exit status": _EXITS, "Files": _FILES, "Refs": _REFS, "Environment": _ENVIRONMENT}
 _SHARED = "Run options"

@@ -1,8 +1,11 @@
 """Colours and small layouts that all terminal views share. Light enough for `status`."""
 
+import os
+import shlex
 import shutil
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 import click
 
@@ -41,7 +44,12 @@ def suggestions(commands: Iterable[tuple[str, str]]) -> str:
 
 def page(text: str) -> None:
     """Print, through the pager if it is more than the terminal shows."""
-    if sys.stdout.isatty() and text.count("\n") >= shutil.get_terminal_size().lines:
-        click.echo_via_pager(text)
-    else:
+    if not sys.stdout.isatty() or text.count("\n") < shutil.get_terminal_size().lines:
         click.echo(text)
+        return
+    from gitralph.git import Git
+
+    chosen = os.environ.get("GIT_PAGER", Git(Path.cwd()).maybe("config", "core.pager"))
+    if chosen is not None:  # click knows only PAGER, and git's choice is a shell command
+        os.environ["PAGER"] = shlex.join(["sh", "-c", chosen or "cat"])
+    click.echo_via_pager(text)

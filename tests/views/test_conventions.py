@@ -1,4 +1,4 @@
-"""Completion in real shells, and the man page."""
+"""Completion in real shells, the man page and the pager."""
 
 import shutil
 import subprocess
@@ -80,3 +80,16 @@ def test_the_generated_pages_are_current():
     pages, advice = manual(), "run `python docs/generate.py`"
     assert (DOCS / "commands.md").read_text() == pages.markdown(), advice
     assert (DOCS / "git-ralph.1").read_text() == pages.roff(), advice
+
+
+def test_long_output_goes_through_the_pager_that_git_would_choose(app, dialogue):
+    def shown(**env):
+        run = dialogue(app, "tasks", LINES="3", PAGER="sed s/^/general:/", **env)
+        run.ends()
+        return run.shown
+
+    assert shown().startswith("general:PRD.md")
+    app.git("config", "core.pager", "cat | sed s/^/configured:/")
+    assert shown().startswith("configured:PRD.md")
+    assert shown(GIT_PAGER="sed s/^/own:/").startswith("own:PRD.md")
+    assert shown(GIT_PAGER="").startswith("PRD.md")
